@@ -1,0 +1,1 @@
+"""Empirical Bayes inside the database."""

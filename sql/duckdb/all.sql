@@ -1,0 +1,3 @@
+{# Everything that `install` stores. #}
+{% macro define_all() %}
+{% endmacro %}

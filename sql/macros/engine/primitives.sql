@@ -1,0 +1,61 @@
+{# The expressions that differ by database. Each default is DuckDB's spelling. #}
+
+{% macro double(value) %} {{ return("cast(" ~ value ~ " as " ~ eb_sql.type_double() ~ ")") }} {% endmacro %}
+
+{% macro type_double() %} {{ return(adapter.dispatch("type_double", "eb_sql")()) }} {% endmacro %}
+{% macro default__type_double() %} {{ return("double") }} {% endmacro %}
+
+{% macro text(value) %} {{ return(adapter.dispatch("text", "eb_sql")(value)) }} {% endmacro %}
+{% macro default__text(value) %} {{ return("cast(" ~ value ~ " as varchar)") }} {% endmacro %}
+
+{# A string literal. #}
+{% macro literal(words) %} {{ return(adapter.dispatch("literal", "eb_sql")(words | string)) }} {% endmacro %}
+{% macro default__literal(words) %} {{ return("'" ~ words | replace("'", "''") ~ "'") }} {% endmacro %}
+
+{# A user's value as a double, or NULL if it is not a number. #}
+{% macro number(value) %} {{ return(adapter.dispatch("number", "eb_sql")(value)) }} {% endmacro %}
+{% macro default__number(value) %} {{ return("try_cast((" ~ value ~ ") as double)") }} {% endmacro %}
+
+{% macro is_finite(value) %} {{ return(adapter.dispatch("is_finite", "eb_sql")(value)) }} {% endmacro %}
+{% macro default__is_finite(value) %} {{ return("isfinite(" ~ value ~ ")") }} {% endmacro %}
+
+{# Equality under which NULL equals NULL, in a form that the engine can hash. #}
+{% macro same(a, b) %} {{ return(adapter.dispatch("same", "eb_sql")(a, b)) }} {% endmacro %}
+{% macro default__same(a, b) %} {{ return("(" ~ a ~ " is not distinct from " ~ b ~ ")") }} {% endmacro %}
+
+{# A condition that stops the query with `message` where `failed` holds, and is true elsewhere.
+   Put it in a WHERE clause: an unselected column would be optimised away. #}
+{% macro require_not(failed, message) %}
+    {{ return(adapter.dispatch("require_not", "eb_sql")(failed, message)) }}
+{% endmacro %}
+{% macro default__require_not(failed, message) %}
+    case when {{ failed }} then error(concat('eb_sql: ', {{ message }})) else true end
+{% endmacro %}
+
+{# Follows `name as`, for a step that is computed once and read several times. #}
+{% macro once() %} {{ return(adapter.dispatch("once", "eb_sql")()) }} {% endmacro %}
+{% macro default__once() %} {{ return("materialized") }} {% endmacro %}
+
+{# Follows `name as`, for a step that is cheaper to repeat than to keep. #}
+{% macro repeated() %} {{ return(adapter.dispatch("repeated", "eb_sql")()) }} {% endmacro %}
+{% macro default__repeated() %} {{ return("not materialized") }} {% endmacro %}
+
+{# Ends a step whose columns later steps reuse, on engines that would otherwise paste each
+   formula into every use. #}
+{% macro fence() %} {{ return(adapter.dispatch("fence", "eb_sql")()) }} {% endmacro %}
+{% macro default__fence() %} {{ return("") }} {% endmacro %}
+
+{# A user's whole row as one value, so that its column names cannot meet ours. #}
+{% macro pack_row(table) %} {{ return(adapter.dispatch("pack_row", "eb_sql")(table)) }} {% endmacro %}
+{% macro default__pack_row(table) %} {{ return(table) }} {% endmacro %}
+
+{% macro unpack_row(column) %} {{ return(adapter.dispatch("unpack_row", "eb_sql")(column)) }} {% endmacro %}
+{% macro default__unpack_row(column) %} {{ return(column ~ ".*") }} {% endmacro %}
+
+{# The name of a packed row's first column that matches `pattern`, or NULL. #}
+{% macro column_matching(row, pattern) %}
+    {{ return(adapter.dispatch("column_matching", "eb_sql")(row, pattern)) }}
+{% endmacro %}
+{% macro default__column_matching(row, pattern) %}
+    list_filter(struct_keys({{ row }}), lambda eb__name: regexp_matches(lower(eb__name), '{{ pattern }}'))[1]
+{% endmacro %}

@@ -1,0 +1,29 @@
+{# How queries are put together: written out in full for dbt and Python, or stored once each as
+   DuckDB macros (sql/duckdb overrides both of these). #}
+
+{# The query of macro `name`, which takes the names of the CTEs that it reads, then `settings`:
+   plain words or numbers that are known at render time. Start the CTE names with `eb__`, and
+   never use that prefix inside a stage, so that no inner step hides an input. #}
+{% macro stage(name, tables, settings=[]) %}
+    {{ return(adapter.dispatch("stage", "eb_sql")(name, tables, settings)) }}
+{% endmacro %}
+
+{% macro default__stage(name, tables, settings) %}
+    {{ return(eb_sql[name](*(tables + settings))) }}
+{% endmacro %}
+
+{# The query `branch(value)`, for an option that decides which steps run. #}
+{% macro choose(option, value, allowed) %}
+    {{ return(adapter.dispatch("choose", "eb_sql")(option, value, allowed, caller)) }}
+{% endmacro %}
+
+{% macro default__choose(option, value, allowed, branch) %}
+    {% if value not in allowed %}
+        {% do exceptions.raise_compiler_error(eb_sql.must_be(option, allowed) ~ value) %}
+    {% endif %}
+    {{ return(branch(value)) }}
+{% endmacro %}
+
+{% macro must_be(option, allowed) %}
+    {{ return("eb_sql: " ~ option ~ " must be " ~ allowed | join(" or ") ~ ", not ") }}
+{% endmacro %}
