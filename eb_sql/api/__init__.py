@@ -1,0 +1,1 @@
+"""The signature of each table macro. `Function` supplies the bodies."""

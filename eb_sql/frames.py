@@ -1,0 +1,167 @@
+"""Take columns out of a data frame as Arrow, and give results back as the same kind of frame."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from eb_sql.errors import Error
+
+
+class Frame(ABC):
+    """A table in memory. Columns go by position, since names may repeat or not be text."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    @property
+    def names(self) -> list[str]:
+        return [str(name) for name in self.data.columns]
+
+    @abstractmethod
+    def column(self, index: int) -> Any:
+        """One column, as an Arrow array."""
+
+    @abstractmethod
+    def extended(self, added: pa.Table) -> Any:
+        """The user's frame, untouched, with the columns of `added` after its own."""
+
+    @abstractmethod
+    def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
+        """`table` as this kind of frame. `keys` says which column gave each key its values."""
+
+    def mask(self, mask: Any) -> Any:
+        """A truth value for each row, as an Arrow array."""
+        array = mask if isinstance(mask, pa.ChunkedArray) else pa.array(mask, from_pandas=True)
+        if not pa.types.is_boolean(array.type) or len(array) != len(self.data):
+            raise Error(
+                f"fit_where must have True or False for each of the {len(self.data)} rows, "
+                f"not {len(array)} values of type {array.type}."
+            )
+        return array
+
+
+class ArrowFrame(Frame):
+    @property
+    def names(self) -> list[str]:
+        return list(self.data.column_names)
+
+    def column(self, index: int) -> Any:
+        return self.data.column(index)
+
+    def extended(self, added: pa.Table) -> Any:
+        table = self.data
+        for field, column in zip(added.schema, added.columns, strict=True):
+            table = table.append_column(field, column)
+        return table
+
+    def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
+        for name, index in keys.items():
+            kind = self.data.schema.types[index]
+            column = table[name].cast(kind.value_type if pa.types.is_dictionary(kind) else kind)
+            table = table.set_column(table.column_names.index(name), name, column)
+        return table
+
+
+class PolarsFrame(Frame):
+    def __init__(self, data: Any) -> None:
+        self._lazy = hasattr(data, "collect")
+        super().__init__(data.collect() if self._lazy else data)
+
+    def column(self, index: int) -> Any:
+        return self.data.to_series(index).to_arrow()
+
+    def extended(self, added: pa.Table) -> Any:
+        import polars as pl
+
+        return self._as_given(self.data.hstack(pl.DataFrame(added)))
+
+    def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
+        import polars as pl
+
+        types: dict[Any, Any] = {name: self.data.dtypes[index] for name, index in keys.items()}
+        return self._as_given(pl.DataFrame(table).cast(types))
+
+    def _as_given(self, frame: Any) -> Any:
+        return frame.lazy() if self._lazy else frame
+
+
+class PandasFrame(Frame):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self._sent_as_text: set[int] = set()
+
+    def column(self, index: int) -> Any:
+        series = self.data.iloc[:, index]
+        try:
+            array = pa.array(series, from_pandas=True)  # NaN becomes NULL
+            kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+            if not isinstance(kind, pa.BaseExtensionType) and not pa.types.is_float16(kind):
+                return array
+        except (pa.ArrowException, TypeError, OverflowError):
+            pass
+        # Periods, intervals and mixed objects have no type in DuckDB.
+        self._sent_as_text.add(index)
+        return pa.array(series.astype(object).map(str).where(series.notna(), None), pa.string())
+
+    def extended(self, added: pa.Table) -> Any:
+        import pandas as pd
+
+        columns = to_pandas(added)
+        columns.index = self.data.index
+        return pd.concat([self.data, columns], axis=1).__finalize__(self.data)
+
+    def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
+        frame = to_pandas(table)
+        for name, index in keys.items():
+            source, values = self.data.iloc[:, index], frame[name]
+            if index in self._sent_as_text:
+                originals = {str(value): value for value in source.astype(object).unique()}
+                values = values.astype(object).map(originals)
+            # The overall row of a prior table has no segment, and not every dtype can say so.
+            if not (values.hasnans and source.dtype.kind in "iub" and not source.hasnans):
+                frame[name] = values.astype(source.dtype)
+        return frame
+
+    def mask(self, mask: Any) -> Any:
+        if hasattr(mask, "iloc") and not mask.index.equals(self.data.index):
+            raise Error("fit_where has a different index from the data. Reindex it to match.")
+        return super().mask(mask)
+
+
+def to_pandas(table: pa.Table) -> Any:
+    """A pandas frame in which whole numbers with gaps stay whole and our labels are categories."""
+    import pandas as pd
+
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name in ("eb_family", "eb_status"):
+            columns.append(column.dictionary_encode().to_pandas())
+        elif pa.types.is_integer(column.type) and column.null_count:
+            dtype = str(column.type).replace("uint", "UInt").replace("int", "Int")
+            columns.append(column.to_pandas(integer_object_nulls=True).astype(dtype))
+        elif pa.types.is_primitive(column.type) and not pa.types.is_temporal(column.type):
+            # pandas must be able to write to the values, and Arrow's own memory is read-only.
+            values = column.to_numpy()
+            columns.append(values if values.flags.writeable else values.copy())
+        else:
+            columns.append(column.to_pandas())
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = pd.Index(table.column_names)
+    return frame
+
+
+def frame_of(data: Any) -> Frame:
+    """Wrap a pandas, Polars or Arrow table, without importing a library that is not in use."""
+    kinds = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(data).__mro__}
+    if ("pandas", "DataFrame") in kinds:
+        return PandasFrame(data)
+    if kinds & {("polars", "DataFrame"), ("polars", "LazyFrame")}:
+        return PolarsFrame(data)
+    if isinstance(data, pa.Table | pa.RecordBatch | pa.RecordBatchReader):
+        return ArrowFrame(pa.table(data))
+    raise Error(
+        "expected a pandas, Polars or Arrow table, a DuckDB relation, a file or a table name, "
+        f"not this {type(data).__name__}."
+    )

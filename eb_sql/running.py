@@ -1,0 +1,118 @@
+"""Run a call: on a private connection for frames and files, or lazily on the user's own."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from eb_sql import covariates, sources
+from eb_sql.call import Call, macro_call, steps
+from eb_sql.errors import Error, plain_errors
+from eb_sql.files import File
+from eb_sql.frames import to_pandas
+from eb_sql.names import quote
+from eb_sql.sources import PRIORS, ROW, SOURCE, Source
+
+
+def run(call: Call) -> Any:
+    """The result, as the same kind of table as the source; a file gives pandas."""
+    result = run_to_arrow(call)
+    is_file = isinstance(sources.identify(call.source, call.con), File)
+    return to_pandas(result) if is_file else result
+
+
+def run_to_arrow(call: Call) -> Any:
+    """As `run`, except that a file gives an Arrow table."""
+    with _opened(call) as (source, priors, arguments):
+        tables = [SOURCE] if priors is None else [SOURCE, PRIORS]
+        query = _steps(call, tables, arguments, source.quantile)
+        if source.con is None:
+            return sources.lazily(source.scope.relation, query, priors)
+        if priors is not None:
+            source.con.register(PRIORS, priors.to_arrow_table())
+        if call.summarises:
+            return _summary(call, source, source.con.sql(query))
+        return _extended(source, query)
+
+
+def written_out(call: Call) -> str:
+    with _opened(call) as (_, _, arguments):
+        return _steps(call, _table_names(call), arguments, "sql")
+
+
+def in_one_line(call: Call, positional: list[str]) -> str:
+    with _opened(call) as (_, _, arguments):
+        return macro_call(call.name, _table_names(call), arguments, positional)
+
+
+@contextmanager
+def _opened(call: Call) -> Iterator[tuple[Source, duckdb.DuckDBPyRelation | None, dict[str, Any]]]:
+    """The call's source, its stored priors if it has any, and the macro's other arguments."""
+    tables = {role: sources.identify(table, call.con) for role, table in _tables(call).items()}
+    if call.con is not None and not any(isinstance(t, str) for t in _tables(call).values()):
+        raise Error("con is for looking up table names, and this call has none. Leave it out.")
+    mask = call.given.get("fit_where")
+    if isinstance(mask, str | Mapping):
+        mask = None
+
+    with plain_errors(), sources.private_connection() as con:
+        uses, priors = call.uses(), None
+        if "priors" in tables:
+            priors = sources.open_priors(tables["priors"], con)
+            if "regression" in call.name:
+                uses = covariates.stored_uses(priors) | {
+                    name: role for name, role in uses.items() if role != "covariate"
+                }
+        with sources.opened(tables["source"], con, uses, mask, rows=not call.summarises) as source:
+            if mask is not None:
+                call = replace(call, given={**call.given, "fit_where": sources.MASK})
+            yield source, priors, call.arguments(source.scope, priors)
+
+
+def _tables(call: Call) -> dict[str, Any]:
+    return {"source": call.source} | {k: v for k, v in call.given.items() if k == "priors"}
+
+
+def _table_names(call: Call) -> list[str]:
+    return [sources.name_in_sql(table, role, call.con) for role, table in _tables(call).items()]
+
+
+def _steps(call: Call, tables: list[str], arguments: dict[str, Any], quantile: str) -> str:
+    query = steps(call.name, tables, arguments, quantile)
+    if call.name.endswith("_regression_prior"):
+        return covariates.with_baselines(query, arguments["covariates"])
+    return query
+
+
+def _summary(call: Call, source: Source, result: duckdb.DuckDBPyRelation) -> Any:
+    """Fetch a table of totals or priors, with its keys as the source had them."""
+    by_identifier = {quote(name): name for name in result.columns}
+    named = dict.fromkeys(map(source.scope.column, call.columns("unit") + call.columns("per")))
+    keys = [by_identifier[key] for key in named if key in by_identifier]
+    table = source.typed(result.to_arrow_table(), keys)
+    if call.name.endswith("_by"):
+        assert source.con is not None
+        table = source.con.from_arrow(table).order(", ".join(map(quote, keys))).to_arrow_table()
+    if source.frame is None:
+        return table
+    return source.frame.summary(table, {key: source.origins[key] for key in keys})
+
+
+def _extended(source: Source, query: str) -> Any:
+    """Fetch only the new columns, and put them in the order of the source's rows."""
+    assert source.con is not None
+    assert source.frame is not None
+    sent = ", ".join(quote(name) for name in source.scope.relation.columns if name != ROW)
+    result = source.con.sql(f"select * exclude ({sent}) from (\n{query}\n)").to_arrow_table()
+    rows, added = result[ROW].to_numpy(), result.drop_columns(ROW)
+    if len(rows) != len(source.frame.data):
+        raise RuntimeError(f"{len(source.frame.data)} rows went in, and {len(rows)} came out")
+    if np.any(rows[1:] < rows[:-1]):
+        order = np.empty_like(rows)
+        order[rows] = np.arange(len(rows))
+        added = added.take(pa.array(order))
+    return source.frame.extended(added)
