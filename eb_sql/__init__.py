@@ -33,6 +33,7 @@ from eb_sql.api.regression import (
     rate_regression_apply,
     rate_regression_prior,
 )
+from eb_sql.api.saving import write
 from eb_sql.errors import Error
 from eb_sql.files import File
 from eb_sql.installing import connect, install, uninstall
@@ -78,4 +79,5 @@ __all__ = [
     "rate_regression_prior",
     "uninstall",
     "versus",
+    "write",
 ]

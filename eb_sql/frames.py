@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
-from eb_sql.errors import Error
+from eb_sql.errors import Error, plain_errors
 
 
 class Frame(ABC):
@@ -150,6 +151,15 @@ def to_pandas(table: pa.Table) -> Any:
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.column_names)
     return frame
+
+
+def to_arrow(data: Any) -> pa.Table:
+    """Every column of a frame or a relation."""
+    if isinstance(data, duckdb.DuckDBPyRelation):
+        with plain_errors():
+            return data.to_arrow_table()
+    frame = frame_of(data)
+    return pa.table([frame.column(index) for index in range(len(frame.names))], names=frame.names)
 
 
 def frame_of(data: Any) -> Frame:

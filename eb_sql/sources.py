@@ -16,7 +16,7 @@ import pyarrow as pa
 from eb_sql import udf
 from eb_sql.errors import Error
 from eb_sql.files import FORMATS, File, reading
-from eb_sql.frames import ArrowFrame, Frame, frame_of
+from eb_sql.frames import ArrowFrame, Frame, frame_of, to_arrow
 from eb_sql.names import literal, position, quote
 from eb_sql.options import Role
 from eb_sql.scope import Scope
@@ -125,13 +125,9 @@ def _register(
 
 def open_priors(priors: Any, con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
     """Read an identified prior table, which is small, into the private connection."""
-    if isinstance(priors, duckdb.DuckDBPyRelation):
-        return con.from_arrow(priors.to_arrow_table())
-    if isinstance(priors, File):
-        return con.from_arrow(reading.read_priors(priors))
-    frame = frame_of(priors)
-    columns = [frame.column(index) for index in range(len(frame.names))]
-    return con.from_arrow(pa.table(columns, names=frame.names))
+    return con.from_arrow(
+        reading.read_priors(priors) if isinstance(priors, File) else to_arrow(priors)
+    )
 
 
 def lazily(

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
@@ -18,7 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake gets a line, not a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    with _signals() as received:
+    with _signals() as received, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"eb-sql: {message}", file=sys.stderr)
         try:
             arguments = parser().parse_args(argv)
             from eb_sql.cli import commands

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -15,6 +16,8 @@ from eb_sql.options import Role
 
 _MISSING = ["na", "n/a", "#n/a", "null", "\\n"]
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+_MOST_TYPED_LABELS = 50_000
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _TRUE, _FALSE = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
 
 
@@ -146,6 +149,19 @@ def lossless(text: pa.ChunkedArray, *, whole_only: bool = False) -> pa.ChunkedAr
     return text
 
 
+def warn_of_lookalikes(name: str, keys: pa.ChunkedArray) -> None:
+    """Point out labels that differ only as typing does. They may be distinct, so they stay so."""
+    if not pa.types.is_string(keys.type) or len(labels := keys.unique()) > _MOST_TYPED_LABELS:
+        return
+    seen: dict[str, str] = {}
+    for label in labels.drop_null().to_pylist():
+        plain = unicodedata.normalize("NFKC", label).casefold().translate(_STRAIGHT).rstrip(".")
+        if (other := seen.setdefault(" ".join(plain.split()), label)) != label:
+            message = f"column {name!r} has both {other!r} and {label!r}, which count as different."
+            warnings.warn(message, stacklevel=2)
+            return
+
+
 def _cast(text: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     with suppress(pa.ArrowInvalid):
         text.slice(0, 100).cast(kind)  # a failing cast is slow, so fail early
@@ -154,9 +170,10 @@ def _cast(text: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
 
 
 def _composed(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """One spelling for each accented letter, so that the same name makes the same group."""
+    """One spelling for accents and spaces that look the same, so that they make one group."""
     if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         return text
     distinct = text.unique().drop_null()
-    composed = [unicodedata.normalize("NFC", value) for value in distinct.to_pylist()]
+    spaced = pc.replace_substring(distinct, "\N{NO-BREAK SPACE}", " ")
+    composed = [unicodedata.normalize("NFC", value) for value in spaced.to_pylist()]
     return pa.array(composed, text.type).take(pc.index_in(text, distinct))

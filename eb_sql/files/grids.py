@@ -1,13 +1,9 @@
 """Find the table in delimited text or a spreadsheet, below any title and above any total."""
 
-import csv
-import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eb_sql.errors import Error, listed, suggestion
+from eb_sql.errors import Error
 from eb_sql.files import File, setting
 from eb_sql.names import folded
 
-_HEADER_WITHIN = 100  # rows
+HEADER_WITHIN = 100  # rows
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,13 @@ class Block:
 
 
 @dataclass(frozen=True, order=True)
-class _Header:
+class Header:
     matches: int  # how many of the wanted names it has
     width: int
     index: int
 
 
-def _header(rows: Sequence[Sequence[object]], wanted: Collection[str]) -> _Header:
+def find_header(rows: Sequence[Sequence[object]], wanted: Collection[str]) -> Header:
     """The first row with most of the wanted names; failing any, the first well-filled row."""
     names = {folded(name) for name in wanted}
     filled = [[text for cell in row if (text := folded(str(cell)))] for row in rows]
@@ -48,141 +44,8 @@ def _header(rows: Sequence[Sequence[object]], wanted: Collection[str]) -> _Heade
         default=None,
     )
     if index is None:
-        return _Header(0, 0, 0)
-    return _Header(len(names.intersection(filled[index])), len(filled[index]), index)
-
-
-def delimited(file: File, wanted: Collection[str]) -> Iterator[Block]:
-    """The rows of a CSV or similar file, all as text."""
-    encoding = file.encoding or "utf-8"
-    with _text(file) as text:
-        lines = list(islice(text, _HEADER_WITHIN))
-    candidates = {
-        mark: list(csv.reader(lines, delimiter=mark)) for mark in file.delimiter or ",;\t|"
-    }
-    delimiter = max(candidates, key=lambda mark: _header(candidates[mark], wanted))
-    header = _header(candidates[delimiter], wanted)
-    if not header.width:
-        raise Error("the file is empty.")
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    names = [name.strip() for name in next(islice(reader, header.index, None))]
-    spaced = all(name.startswith(" ") for name in candidates[delimiter][header.index][1:] or "-")
-    metadata = {"delimiter": delimiter}
-    ragged: list[Any] = []
-    blank: list[int] = []
-
-    def on_ragged_row(row: Any) -> str:
-        if row.text.replace(delimiter, "").strip():
-            ragged.append(row)
-            return "error"
-        blank.append(row.number)
-        return "skip"
-
-    def numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[Block]:
-        done = reader.line_num
-        for batch in batches:
-            span = np.arange(done + 1, done + 1 + len(batch) + len(blank))
-            rows = np.setdiff1d(span, blank, assume_unique=True)[: len(batch)]
-            done = rows[-1] if len(rows) else done
-            yield Block(
-                pa.table(batch).rename_columns(names).replace_schema_metadata(metadata), rows
-            )
-
-    keys = [str(index) for index in range(len(names))]
-    empty = pa.RecordBatch.from_pylist([], pa.schema(dict.fromkeys(keys, pa.string())))
-    yield from numbered([empty])
-    if not "".join(lines[reader.line_num :]) and len(lines) < _HEADER_WITHIN:
-        return
-    try:
-        yield from numbered(
-            pyarrow.csv.open_csv(
-                _unspaced(file, delimiter) if spaced else file.path,
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,  # or else a ragged row has no number
-                    block_size=1 << 22,
-                    skip_rows=reader.line_num,
-                    column_names=keys,
-                    encoding="utf-8" if spaced else encoding,
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=delimiter,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=on_ragged_row,
-                ),
-                pyarrow.csv.ConvertOptions(column_types=empty.schema),
-            )
-        )
-    except pa.ArrowInvalid:
-        if not ragged:
-            raise
-        row = ragged[0]
-        raise Error(
-            f"the header has {row.expected_columns} fields and row {row.number:,} has "
-            f"{row.actual_columns}: {row.text[:60]!r}. Mend or remove that row; a value that "
-            f"contains {delimiter!r} needs quotes."
-        ) from None
-
-
-def _text(file: File) -> io.TextIOWrapper:
-    encoding = file.encoding or "utf-8"
-    encoding = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-    return io.TextIOWrapper(pa.input_stream(Path(file.path)), encoding=encoding, newline="")
-
-
-def _unspaced(file: File, delimiter: str) -> io.BytesIO:
-    """The file without the space after each separator, which hides quotes from Arrow."""
-    out = io.StringIO()
-    with _text(file) as text:
-        rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-        csv.writer(out, delimiter=delimiter).writerows(rows)
-    return io.BytesIO(out.getvalue().encode())
-
-
-def spreadsheet(file: File, wanted: Collection[str]) -> Iterator[Block]:
-    """The rows of a workbook's sheet. A column keeps its type if all its cells agree."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with Path(file.path).open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        if file.sheet is not None and file.sheet not in book.sheet_names:
-            raise Error(
-                f"there is no sheet {file.sheet!r}. {suggestion(file.sheet, book.sheet_names)}"
-            )
-        names = book.sheet_names if file.sheet is None else [file.sheet]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
-    except CalamineError as error:
-        raise Error(f"this is not a workbook that can be read ({error}).") from None
-    headers = {
-        name: _header(sheet.to_python(skip_empty_area=False, nrows=_HEADER_WITHIN), wanted)
-        for name, sheet in sheets.items()
-    }
-    best = max(headers, key=headers.__getitem__)
-    if not headers[best].width:
-        raise Error("the sheet is empty.")
-    rivals = [name for name, h in headers.items() if h.width and h.matches == headers[best].matches]
-    if len(rivals) > 1:
-        raise Error(f"the sheets {listed(rivals)} fit equally. Choose: {setting('sheet', best)}.")
-    index = headers[best].index
-    header, *rows = sheets[best].to_python(skip_empty_area=False)[index:]
-    columns = [_typed([row[i] for row in rows]) for i in range(len(header))]
-    table = pa.table(columns, names=[str(_whole(name)).strip() for name in header])
-    yield Block(table, np.arange(len(rows)) + index + 2)
-
-
-def _whole(cell: object) -> object:
-    return (
-        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
-    )
-
-
-def _typed(cells: list[Any]) -> pa.Array:
-    values = [None if cell == "" else _whole(cell) for cell in cells]
-    kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 or kinds == {int, float}:
-        return pa.array(values)
-    return pa.array([None if value is None else str(value) for value in values], pa.string())
+        return Header(0, 0, 0)
+    return Header(len(names.intersection(filled[index])), len(filled[index]), index)
 
 
 def cleaned(blocks: Iterable[Block], file: File) -> Iterator[Block]:

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eb_sql.errors import Error, listed, suggestion
-from eb_sql.files import FORMATS, File, Format, grids, setting
-from eb_sql.files.cells import ColumnReader, lossless
+from eb_sql.files import FORMATS, File, Format, delimited, grids, setting, workbooks
+from eb_sql.files.cells import ColumnReader, lossless, warn_of_lookalikes
 from eb_sql.files.grids import Block
 from eb_sql.names import literal, position, quote
 from eb_sql.options import Role
@@ -52,6 +52,7 @@ def read(file: File, uses: Mapping[str, Role]) -> pa.Table:
             if index in readers and pa.types.is_string(column.type):
                 column = readers[index].read(column, rows)
                 readers[index].finish()
+                warn_of_lookalikes(name, column)
             if kind in ("csv", "tsv") and pa.types.is_string(column.type):
                 column = _inferred(column, readers.get(index), file)
             columns.append(column)
@@ -103,6 +104,7 @@ def scanned(
 
 def _whole_keys(table: pa.Table, keys: list[str]) -> pa.Table:
     for key in keys:
+        warn_of_lookalikes(key, table[key])
         index = table.column_names.index(key)
         table = table.set_column(index, key, lossless(table[key], whole_only=True))
     return table
@@ -152,7 +154,7 @@ def _blocks(
     if kind in ("json", "jsonl"):
         table = _json(Path(file.path))
         return iter([Block(table, np.arange(len(table)) + 1)])
-    blocks = (grids.spreadsheet if kind == "excel" else grids.delimited)(file, uses)
+    blocks = (workbooks if kind == "excel" else delimited).blocks(file, uses)
     return grids.cleaned(blocks, file) if clean else blocks
 
 
