@@ -40,3 +40,5 @@
             end
         )
 {% endmacro %}
+
+{% macro stored__word(value) %} {{ return("null" if value is none else value) }} {% endmacro %}

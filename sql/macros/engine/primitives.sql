@@ -59,3 +59,27 @@
 {% macro default__column_matching(row, pattern) %}
     list_filter(struct_keys({{ row }}), lambda eb__name: regexp_matches(lower(eb__name), '{{ pattern }}'))[1]
 {% endmacro %}
+
+{% macro identifier(name) %} {{ return(adapter.dispatch("identifier", "eb_sql")(name)) }} {% endmacro %}
+{% macro default__identifier(name) %} {{ return('"' ~ name | replace('"', '""') ~ '"') }} {% endmacro %}
+
+{% macro matches(text, pattern) %} {{ return(adapter.dispatch("matches", "eb_sql")(text, pattern)) }} {% endmacro %}
+{% macro default__matches(text, pattern) %} {{ return("regexp_matches(" ~ text ~ ", " ~ eb_sql.literal(pattern) ~ ")") }} {% endmacro %}
+
+{% macro tuple_of(parts) %} {{ return(adapter.dispatch("tuple_of", "eb_sql")(parts)) }} {% endmacro %}
+{% macro default__tuple_of(parts) %} {{ return("row(" ~ parts | join(", ") ~ ")") }} {% endmacro %}
+
+{% macro tuple_part(value, position) %} {{ return(adapter.dispatch("tuple_part", "eb_sql")(value, position)) }} {% endmacro %}
+{% macro default__tuple_part(value, position) %} {{ return(value ~ "[" ~ position ~ "]") }} {% endmacro %}
+
+{% macro is_fractional_type(value) %} {{ return(adapter.dispatch("is_fractional_type", "eb_sql")(value)) }} {% endmacro %}
+{% macro default__is_fractional_type(value) %} {{ return(eb_sql.matches("typeof(" ~ value ~ ")", "DOUBLE|FLOAT|DECIMAL")) }} {% endmacro %}
+
+{# A query for `table`, with NULL for those of `columns` that it lacks. #}
+{% macro padded(table, columns) %} {{ return(adapter.dispatch("padded", "eb_sql")(table, columns)) }} {% endmacro %}
+{% macro default__padded(table, columns) %}
+    select * from {{ table }} union all by name select null as {{ columns | join(", null as ") }} where false
+{% endmacro %}
+
+{% macro pack_columns(names) %} {{ return(adapter.dispatch("pack_columns", "eb_sql")(names)) }} {% endmacro %}
+{% macro default__pack_columns(names) %} {{ return("struct_pack(" ~ names | join(", ") ~ ")") }} {% endmacro %}

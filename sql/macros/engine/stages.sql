@@ -27,3 +27,10 @@
 {% macro must_be(option, allowed) %}
     {{ return("eb_sql: " ~ option ~ " must be " ~ allowed | join(" or ") ~ ", not ") }}
 {% endmacro %}
+
+{# SQL for an option whose value is a word. #}
+{% macro word(value) %} {{ return(adapter.dispatch("word", "eb_sql")(value)) }} {% endmacro %}
+{% macro default__word(value) %} {{ return("null" if value is none else eb_sql.literal(value)) }} {% endmacro %}
+
+{# SQL for an option whose value is a number, a boolean or an expression. #}
+{% macro value(value) %} {{ return("null" if value is none else "(" ~ value ~ ")") }} {% endmacro %}

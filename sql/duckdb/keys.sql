@@ -1,0 +1,60 @@
+{# Inside a stored macro, `unit` and `per` are single parameters whose names and number of parts
+   are only known when DuckDB binds the call. #}
+
+{% macro stored__label(expressions) %}
+    {{ return("'NULL'" if expressions is none else "concat(alias(" ~ expressions ~ "))") }}
+{% endmacro %}
+
+{# The text of a tuple or list is escaped so that it can be cast back to a list of its parts. #}
+{% macro stored__key_text(column, expressions) %}
+    array_to_string(
+        list_transform(
+            case
+                when {{ eb_sql.matches("typeof(" ~ column ~ ")", "^(TUPLE|STRUCT)|\\]$") }}
+                then cast('[' || cast({{ column }} as varchar)[2:-2] || ']' as varchar[])
+                else [cast({{ column }} as varchar)]
+            end,
+            lambda eb__part: {{ eb_sql.key_part_text("eb__part", eb_sql.is_fractional_type(column)) }}
+        ),
+        ''
+    )
+{% endmacro %}
+
+{# A union takes its column names from its first branch, here an empty one. #}
+{% macro stored__name_keys(source, table, keys, columns, keys_last) %}
+    with
+        eb__named0 as (select eb__source.{{ (keys | list + columns) | join(", eb__source.") }} from {{ table }} as eb__source)
+        {% for column, expression in keys.items() | reverse %}
+            , eb__naming{{ loop.index }} as (
+                select {{ expression }}, null as eb__rest from {{ source }} where false
+                union all
+                select {{ column }}, eb__rest from eb__named{{ loop.index0 }} as eb__rest
+            ),
+            eb__named{{ loop.index }} as ({{ eb_sql.stage("spread_tuple", ["eb__naming" ~ loop.index], [keys_last]) }})
+        {% endfor %}
+    select columns(lambda eb__name: not regexp_matches(eb__name, '^(eb__|NULL$)'))
+    from eb__named{{ keys | length }}
+{% endmacro %}
+
+{# DuckDB names the column of `(a, b)` `"row"(a, b)`, and that of `[a, b]` `list_value(a, b)`.
+   COLUMNS can rename by regular expression, which recovers `a` and `b`. It needs at least one
+   match, hence the spare column. Tuples of other expressions, or of more parts, stay whole. #}
+{% macro spread_tuple(table, keys_last) %}
+    {% set most = 8 %}
+    {% set opening = '(?:main\\.)?(?:"row"|list_value)\\(' %}
+    {% set name = '(?:\\w+|"[^"]+")' %}
+    select
+        {% if keys_last %} eb__rest.*, {% endif %}
+        columns(
+            lambda eb__name: eb__name != 'eb__rest'
+            and not regexp_full_match(eb__name, '{{ opening ~ name }}(, {{ name }}){0,{{ most - 1 }}}\)')
+        )
+        {% for before in range(most) %}
+            , array_extract(
+                columns('^(?:{{ opening }}(?:{{ name }}, ){{ "{" ~ before ~ "}" }}(?:(\w+)|"([^"]+)")(?:, {{ name }}){0,{{ most - 1 - before }}}\)|(eb__spare))$'),
+                {{ before + 1 }}
+            ) as "\1\2\3"
+        {% endfor %}
+        {% if not keys_last %}, eb__rest.* {% endif %}
+    from (select *, [0] as eb__spare from {{ table }})
+{% endmacro %}

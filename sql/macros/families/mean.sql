@@ -1,0 +1,76 @@
+{# Averages of measurements: normal-normal, with the noise itself estimated. Each unit's variance
+   is shrunk toward the segment's pooled one, which counts as `variance_df` further measurements;
+   NULL there means that the pooled variance serves for all, and 0 that each unit keeps its own. #}
+{% macro mean_family() %}
+    {% set df = eb_sql.mean_df() %}
+    {{ return(eb_sql.normal_family({
+        "name": "mean",
+        "inputs": ["mean", "n", "variance"],
+        "problems": [
+            eb_sql.range_problem(["mean", "n", "variance"]),
+            ["n < 0", "n is negative", "Pass the number of measurements"],
+            ["variance < 0", "a variance is negative", "Pass the sample variance, such as var_samp(x)"],
+            ["mean is null and n > 0", "the mean is NULL but n is positive", "Count only measurements that exist, with count(x) and not count(*)"],
+        ],
+        "has_data": "n > 0",
+        "raw": "mean",
+        "noise": "case when variance_df is null then within_variance else (variance_df * coalesce(within_variance, 0) + " ~ df ~ " * coalesce(variance, 0)) / nullif(variance_df + " ~ df ~ ", 0) end / n",
+        "noise_model": ["within_variance", "variance_df", "within_df"],
+        "from_rows": {
+            "inputs": ["value"],
+            "problems": [eb_sql.range_problem(["value"])],
+            "totals": {"mean": "avg({value})", "n": "count({value})", "variance": "var_samp({value})"},
+            "shown": {"eb_mean": "mean", "eb_variance": "variance"},
+        },
+    })) }}
+{% endmacro %}
+
+{% macro mean_df() %} {{ return("(case when n > 1 and variance is not null then n - 1 else 0 end)") }} {% endmacro %}
+
+{# Per segment: the pooled variance, and how far units' true variances differ from it. This is
+   Smyth's (2004) inverse-gamma model, fitted by the moments of the variances themselves and not of
+   their logarithms, so that a unit whose ratings are all equal does no harm. #}
+{% macro mean_noise_model(units, settings) %}
+    with
+        measured as (
+            select segment, fits, raw, variance, {{ eb_sql.mean_df() }} as df from {{ units }}
+        ),
+        sums as (
+            select
+                segment,
+                row_number() over (partition by segment order by fits desc) as preference,
+                sum(df) as df,
+                sum(df * df) as df_squared,
+                sum(sign(df)) as units,
+                sum(df * variance) / nullif(sum(df), 0) as pooled,
+                sum(df * variance * variance) as squares,
+                var_samp(raw) as between_units
+            from measured
+            group by segment, fits
+        ),
+        -- The squared coefficient of variation of the true variances, less what sampling explains
+        dispersions as (
+            select
+                *,
+                (squares / nullif(pooled * pooled, 0) - df - 2 * (units - 1))
+                / (df - df_squared / nullif(df, 0) + 2 * (units - 1) + 1e-9) as variation
+            from sums
+            where preference = 1
+        )
+    select
+        segment,
+        -- With no repeated measurement anywhere, half of the variation is taken to be noise
+        coalesce(pooled, between_units / 2) as within_variance,
+        case
+            when variances = 'own' then 0
+            when variances = 'moderated' and units > 1 and variation > 1e-9 then 2 + 2 / variation
+        end as variance_df,
+        df as within_df
+    from dispersions
+    cross join {{ settings }} as settings
+{% endmacro %}
+
+{# How much an estimated variance widens a squared interval: near (t / z)^2 at the 95% level. #}
+{% macro student_inflation(df) %}
+    (1 + 2.4e0 / {{ df }} + 5.6e0 / power({{ df }}, 2) + 33 / power({{ df }}, 4))
+{% endmacro %}
