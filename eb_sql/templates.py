@@ -90,7 +90,7 @@ class Macros:
 
 def tidy(sql: str) -> str:
     """Drop the blank lines that template tags leave behind, outside quoted text."""
-    quoted_or_blank = r"""('[^']*'|"[^"]*")|[ \t]*\n(?:[ \t]*\n)*"""
+    quoted_or_blank = r"""(--.*|'[^']*'|"[^"]*")|[ \t]*\n(?:[ \t]*\n)*"""
     return re.sub(quoted_or_blank, lambda match: match[1] or "\n", sql).strip()
 
 

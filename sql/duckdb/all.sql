@@ -1,4 +1,6 @@
 {# Everything that `install` stores. #}
 {% macro define_all() %}
-    {% for family in ["rate", "count", "mean", "effect"] %} {% do eb_sql.define_family(family) %} {% endfor %}
+    {% for family in ["rate", "count", "mean", "effect"] %}
+        {% do eb_sql.define_family(family) %}
+    {% endfor %}
 {% endmacro %}

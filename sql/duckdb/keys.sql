@@ -1,6 +1,5 @@
 {# Inside a stored macro, `unit` and `per` are single parameters whose names and number of parts
    are only known when DuckDB binds the call. #}
-
 {% macro stored__label(expressions) %}
     {{ return("'NULL'" if expressions is none else "concat(alias(" ~ expressions ~ "))") }}
 {% endmacro %}
@@ -14,7 +13,8 @@
                 then cast('[' || cast({{ column }} as varchar)[2:-2] || ']' as varchar[])
                 else [cast({{ column }} as varchar)]
             end,
-            lambda eb__part: {{ eb_sql.key_part_text("eb__part", eb_sql.is_fractional_type(column)) }}
+            lambda eb__part:
+            {{ eb_sql.key_part_text("eb__part", eb_sql.is_fractional_type(column)) }}
         ),
         ''
     )
@@ -23,14 +23,23 @@
 {# A union takes its column names from its first branch, here an empty one. #}
 {% macro stored__name_keys(source, table, keys, columns, keys_last) %}
     with
-        eb__named0 as (select eb__source.{{ (keys | list + columns) | join(", eb__source.") }} from {{ table }} as eb__source)
+        eb__named0 as (
+            select eb__source.{{ (keys | list + columns) | join(", eb__source.") }}
+            from {{ table }} as eb__source
+        )
         {% for column, expression in keys.items() | reverse %}
-            , eb__naming{{ loop.index }} as (
-                select {{ expression }}, null as eb__rest from {{ source }} where false
+            ,
+            eb__naming{{ loop.index }} as (
+                select {{ expression }}, null as eb__rest
+                from {{ source }}
+                where false
                 union all
-                select {{ column }}, eb__rest from eb__named{{ loop.index0 }} as eb__rest
+                select {{ column }}, eb__rest
+                from eb__named{{ loop.index0 }} as eb__rest
             ),
-            eb__named{{ loop.index }} as ({{ eb_sql.stage("spread_tuple", ["eb__naming" ~ loop.index], [keys_last]) }})
+            eb__named{{ loop.index }} as (
+                {{ eb_sql.stage("spread_tuple", ["eb__naming" ~ loop.index], [keys_last]) }}
+            )
         {% endfor %}
     select columns(lambda eb__name: not regexp_matches(eb__name, '^(eb__|NULL$)'))
     from eb__named{{ keys | length }}
@@ -46,12 +55,17 @@
     select
         {% if keys_last %} eb__rest.*, {% endif %}
         columns(
-            lambda eb__name: eb__name != 'eb__rest'
-            and not regexp_full_match(eb__name, '{{ opening ~ name }}(, {{ name }}){0,{{ most - 1 }}}\)')
+            lambda eb__name:eb__name != 'eb__rest'
+            and not regexp_full_match(
+                eb__name, '{{ opening ~ name }}(, {{ name }}){0,{{ most - 1 }}}\)'
+            )
         )
         {% for before in range(most) %}
-            , array_extract(
-                columns('^(?:{{ opening }}(?:{{ name }}, ){{ "{" ~ before ~ "}" }}(?:(\w+)|"([^"]+)")(?:, {{ name }}){0,{{ most - 1 - before }}}\)|(eb__spare))$'),
+            ,
+            array_extract(
+                columns(
+                    '^(?:{{ opening }}(?:{{ name }}, ){{ "{" ~ before ~ "}" }}(?:(\w+)|"([^"]+)")(?:, {{ name }}){0,{{ most - 1 - before }}}\)|(eb__spare))$'
+                ),
                 {{ before + 1 }}
             ) as "\1\2\3"
         {% endfor %}

@@ -1,9 +1,10 @@
 {# Turns queries into DuckDB macros. dbt never reads this folder. #}
-
 {# Registers the caller's text as a macro. `kind` is "table", or "" for a scalar macro. #}
 {% macro define(name, parameters, kind="table") %}
     {% set body = caller() %}
-    {% do var("eb_sql_definitions").update({name: "(" ~ parameters | join(", ") ~ ") as " ~ kind ~ " " ~ body}) %}
+    {% do var("eb_sql_definitions").update(
+        {name: "(" ~ parameters | join(", ") ~ ") as " ~ kind ~ " " ~ body}
+    ) %}
 {% endmacro %}
 
 {# A stage is stored once and shared by its callers, which keeps installing quick. #}
@@ -19,7 +20,9 @@
     {% endif %}
     {% set arguments = [] %}
     {% for table in tables %}
-        {% do arguments.append(table[12:-1] if table.startswith("query_table(") else "'" ~ table ~ "'") %}
+        {% do arguments.append(
+            table[12:-1] if table.startswith("query_table(") else "'" ~ table ~ "'"
+        ) %}
     {% endfor %}
     {{ return("select * from " ~ macro_name ~ "(" ~ arguments | join(", ") ~ ")") }}
 {% endmacro %}
@@ -36,7 +39,11 @@
             case
                 when {{ value }} in ('{{ allowed | join("', '") }}')
                 then 'eb__{{ option }}_' || {{ value }}
-                else error('{{ eb_sql.must_be(option, allowed) }}' || coalesce({{ value }}::varchar, 'NULL'))
+                else
+                    error(
+                        '{{ eb_sql.must_be(option, allowed) }}'
+                        || coalesce({{ value }}::varchar, 'NULL')
+                    )
             end
         )
 {% endmacro %}

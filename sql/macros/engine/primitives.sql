@@ -1,6 +1,7 @@
 {# The expressions that differ by database. Each default is DuckDB's spelling. #}
-
-{% macro double(value) %} {{ return("cast(" ~ value ~ " as " ~ eb_sql.type_double() ~ ")") }} {% endmacro %}
+{% macro double(value) %}
+    {{ return("cast(" ~ value ~ " as " ~ eb_sql.type_double() ~ ")") }}
+{% endmacro %}
 
 {% macro type_double() %} {{ return(adapter.dispatch("type_double", "eb_sql")()) }} {% endmacro %}
 {% macro default__type_double() %} {{ return("double") }} {% endmacro %}
@@ -9,19 +10,29 @@
 {% macro default__text(value) %} {{ return("cast(" ~ value ~ " as varchar)") }} {% endmacro %}
 
 {# A string literal. #}
-{% macro literal(words) %} {{ return(adapter.dispatch("literal", "eb_sql")(words | string)) }} {% endmacro %}
-{% macro default__literal(words) %} {{ return("'" ~ words | replace("'", "''") ~ "'") }} {% endmacro %}
+{% macro literal(words) %}
+    {{ return(adapter.dispatch("literal", "eb_sql")(words | string)) }}
+{% endmacro %}
+{% macro default__literal(words) %}
+    {{ return("'" ~ words | replace("'", "''") ~ "'") }}
+{% endmacro %}
 
 {# A user's value as a double, or NULL if it is not a number. #}
 {% macro number(value) %} {{ return(adapter.dispatch("number", "eb_sql")(value)) }} {% endmacro %}
-{% macro default__number(value) %} {{ return("try_cast((" ~ value ~ ") as double)") }} {% endmacro %}
+{% macro default__number(value) %}
+    {{ return("try_cast((" ~ value ~ ") as double)") }}
+{% endmacro %}
 
-{% macro is_finite(value) %} {{ return(adapter.dispatch("is_finite", "eb_sql")(value)) }} {% endmacro %}
+{% macro is_finite(value) %}
+    {{ return(adapter.dispatch("is_finite", "eb_sql")(value)) }}
+{% endmacro %}
 {% macro default__is_finite(value) %} {{ return("isfinite(" ~ value ~ ")") }} {% endmacro %}
 
 {# Equality under which NULL equals NULL, in a form that the engine can hash. #}
 {% macro same(a, b) %} {{ return(adapter.dispatch("same", "eb_sql")(a, b)) }} {% endmacro %}
-{% macro default__same(a, b) %} {{ return("(" ~ a ~ " is not distinct from " ~ b ~ ")") }} {% endmacro %}
+{% macro default__same(a, b) %}
+    {{ return("(" ~ a ~ " is not distinct from " ~ b ~ ")") }}
+{% endmacro %}
 
 {# A condition that stops the query with `message` where `failed` holds, and is true elsewhere.
    Put it in a WHERE clause: an unselected column would be optimised away. #}
@@ -46,10 +57,14 @@
 {% macro default__fence() %} {{ return("") }} {% endmacro %}
 
 {# A user's whole row as one value, so that its column names cannot meet ours. #}
-{% macro pack_row(table) %} {{ return(adapter.dispatch("pack_row", "eb_sql")(table)) }} {% endmacro %}
+{% macro pack_row(table) %}
+    {{ return(adapter.dispatch("pack_row", "eb_sql")(table)) }}
+{% endmacro %}
 {% macro default__pack_row(table) %} {{ return(table) }} {% endmacro %}
 
-{% macro unpack_row(column) %} {{ return(adapter.dispatch("unpack_row", "eb_sql")(column)) }} {% endmacro %}
+{% macro unpack_row(column) %}
+    {{ return(adapter.dispatch("unpack_row", "eb_sql")(column)) }}
+{% endmacro %}
 {% macro default__unpack_row(column) %} {{ return(column ~ ".*") }} {% endmacro %}
 
 {# The name of a packed row's first column that matches `pattern`, or NULL. #}
@@ -57,29 +72,59 @@
     {{ return(adapter.dispatch("column_matching", "eb_sql")(row, pattern)) }}
 {% endmacro %}
 {% macro default__column_matching(row, pattern) %}
-    list_filter(struct_keys({{ row }}), lambda eb__name: regexp_matches(lower(eb__name), '{{ pattern }}'))[1]
+    list_filter(
+        struct_keys({{ row }}), lambda eb__name:regexp_matches(lower(eb__name), '{{ pattern }}')
+    )[1]
 {% endmacro %}
 
-{% macro identifier(name) %} {{ return(adapter.dispatch("identifier", "eb_sql")(name)) }} {% endmacro %}
-{% macro default__identifier(name) %} {{ return('"' ~ name | replace('"', '""') ~ '"') }} {% endmacro %}
+{% macro identifier(name) %}
+    {{ return(adapter.dispatch("identifier", "eb_sql")(name)) }}
+{% endmacro %}
+{% macro default__identifier(name) %}
+    {{ return('"' ~ name | replace('"', '""') ~ '"') }}
+{% endmacro %}
 
-{% macro matches(text, pattern) %} {{ return(adapter.dispatch("matches", "eb_sql")(text, pattern)) }} {% endmacro %}
-{% macro default__matches(text, pattern) %} {{ return("regexp_matches(" ~ text ~ ", " ~ eb_sql.literal(pattern) ~ ")") }} {% endmacro %}
+{% macro matches(text, pattern) %}
+    {{ return(adapter.dispatch("matches", "eb_sql")(text, pattern)) }}
+{% endmacro %}
+{% macro default__matches(text, pattern) %}
+    {{ return("regexp_matches(" ~ text ~ ", " ~ eb_sql.literal(pattern) ~ ")") }}
+{% endmacro %}
 
-{% macro tuple_of(parts) %} {{ return(adapter.dispatch("tuple_of", "eb_sql")(parts)) }} {% endmacro %}
+{% macro tuple_of(parts) %}
+    {{ return(adapter.dispatch("tuple_of", "eb_sql")(parts)) }}
+{% endmacro %}
 {% macro default__tuple_of(parts) %} {{ return("row(" ~ parts | join(", ") ~ ")") }} {% endmacro %}
 
-{% macro tuple_part(value, position) %} {{ return(adapter.dispatch("tuple_part", "eb_sql")(value, position)) }} {% endmacro %}
-{% macro default__tuple_part(value, position) %} {{ return(value ~ "[" ~ position ~ "]") }} {% endmacro %}
-
-{% macro is_fractional_type(value) %} {{ return(adapter.dispatch("is_fractional_type", "eb_sql")(value)) }} {% endmacro %}
-{% macro default__is_fractional_type(value) %} {{ return(eb_sql.matches("typeof(" ~ value ~ ")", "DOUBLE|FLOAT|DECIMAL")) }} {% endmacro %}
-
-{# A query for `table`, with NULL for those of `columns` that it lacks. #}
-{% macro padded(table, columns) %} {{ return(adapter.dispatch("padded", "eb_sql")(table, columns)) }} {% endmacro %}
-{% macro default__padded(table, columns) %}
-    select * from {{ table }} union all by name select null as {{ columns | join(", null as ") }} where false
+{% macro tuple_part(value, position) %}
+    {{ return(adapter.dispatch("tuple_part", "eb_sql")(value, position)) }}
+{% endmacro %}
+{% macro default__tuple_part(value, position) %}
+    {{ return(value ~ "[" ~ position ~ "]") }}
 {% endmacro %}
 
-{% macro pack_columns(names) %} {{ return(adapter.dispatch("pack_columns", "eb_sql")(names)) }} {% endmacro %}
-{% macro default__pack_columns(names) %} {{ return("struct_pack(" ~ names | join(", ") ~ ")") }} {% endmacro %}
+{% macro is_fractional_type(value) %}
+    {{ return(adapter.dispatch("is_fractional_type", "eb_sql")(value)) }}
+{% endmacro %}
+{% macro default__is_fractional_type(value) %}
+    {{ return(eb_sql.matches("typeof(" ~ value ~ ")", "DOUBLE|FLOAT|DECIMAL")) }}
+{% endmacro %}
+
+{# A query for `table`, with NULL for those of `columns` that it lacks. #}
+{% macro padded(table, columns) %}
+    {{ return(adapter.dispatch("padded", "eb_sql")(table, columns)) }}
+{% endmacro %}
+{% macro default__padded(table, columns) %}
+    select *
+    from {{ table }}
+    union all by name
+    select null as {{ columns | join(", null as ") }}
+    where false
+{% endmacro %}
+
+{% macro pack_columns(names) %}
+    {{ return(adapter.dispatch("pack_columns", "eb_sql")(names)) }}
+{% endmacro %}
+{% macro default__pack_columns(names) %}
+    {{ return("struct_pack(" ~ names | join(", ") ~ ")") }}
+{% endmacro %}

@@ -1,6 +1,5 @@
 {# How queries are put together: written out in full for dbt and Python, or stored once each as
    DuckDB macros (sql/duckdb overrides both of these). #}
-
 {# The query of macro `name`, which takes the names of the CTEs that it reads, then `settings`:
    plain words or numbers that are known at render time. Start the CTE names with `eb__`, and
    never use that prefix inside a stage, so that no inner step hides an input. #}
@@ -30,7 +29,9 @@
 
 {# SQL for an option whose value is a word. #}
 {% macro word(value) %} {{ return(adapter.dispatch("word", "eb_sql")(value)) }} {% endmacro %}
-{% macro default__word(value) %} {{ return("null" if value is none else eb_sql.literal(value)) }} {% endmacro %}
+{% macro default__word(value) %}
+    {{ return("null" if value is none else eb_sql.literal(value)) }}
+{% endmacro %}
 
 {# SQL for an option whose value is a number, a boolean or an expression. #}
 {% macro value(value) %} {{ return("null" if value is none else "(" ~ value ~ ")") }} {% endmacro %}

@@ -1,12 +1,21 @@
 {# Events per exposure: gamma-Poisson. The spread is 1 / beta. #}
 {% macro count_family() %}
-    {% set impossible = ["events > 0 and exposure = 0", "there are events but no exposure", "Correct the exposure"] %}
+    {% set impossible = [
+        "events > 0 and exposure = 0",
+        "there are events but no exposure",
+        "Correct the exposure",
+    ] %}
     {% set from_rows = {
         "inputs": ["events", "exposure"],
-        "problems": eb_sql.counting_family("count", "events", "exposure", 0, none, none).problems[:2],
+        "problems": eb_sql.counting_family(
+            "count", "events", "exposure", 0, none, none
+        ).problems[:2],
         "total_problem": impossible,
         "totals": {"events": "sum({events})", "exposure": "sum({exposure})"},
-        "shown": {"eb_events": "coalesce(events, 0)", "eb_exposure": "coalesce(exposure, 0)"},
+        "shown": {
+            "eb_events": "coalesce(events, 0)",
+            "eb_exposure": "coalesce(exposure, 0)",
+        },
     } %}
     {{ return(eb_sql.counting_family("count", "events", "exposure", 0, impossible, from_rows)) }}
 {% endmacro %}
@@ -15,7 +24,7 @@
 {% macro count_link(mean) %} ln({{ mean }}) {% endmacro %}
 {% macro count_mean(eta) %} {{ eb_sql.safe_exp(eta) }} {% endmacro %}
 {% macro count_dispersion(spread, mean) %} ({{ spread }} / {{ mean }}) {% endmacro %}
-{% macro count_spread(dispersion, mean) %} ({{ dispersion }} * {{ mean }}) {% endmacro %}
+{% macro count_spread(dispersion, mean) %}({{ dispersion }} * {{ mean }}) {% endmacro %}
 
 {% macro count_pieces(sample, keys) %}
     select {{ keys }}, events as steps, exposure, copies from {{ sample }} where fits
@@ -25,7 +34,10 @@
 {% macro count_terms(pieces) %}
     with
         shapes as (
-            select *, 1 / dispersion as shape, {{ eb_sql.count_mean("eta") }} * exposure * dispersion as odds
+            select
+                *,
+                1 / dispersion as shape,
+                {{ eb_sql.count_mean("eta") }} * exposure * dispersion as odds
             from {{ pieces }} {{ eb_sql.fence() }}
         ),
         shares as (

@@ -36,27 +36,47 @@
 {% macro range_problem(values) %}
     {% set tests = [] %}
     {% for value in values %} {% do tests.append(eb_sql.out_of_range(value)) %} {% endfor %}
-    {{ return([tests | join(" or "), "a value is NaN, infinite or beyond 1e50", "Correct or remove the value"]) }}
+    {{
+        return(
+            [
+                tests | join(" or "),
+                "a value is NaN, infinite or beyond 1e50",
+                "Correct or remove the value",
+            ]
+        )
+    }}
 {% endmacro %}
 
 {# What rates and counts have in common: `events` in some `volume`. #}
 {% macro counting_family(name, events, volume, c, impossible, from_rows) %}
-    {{ return({
-        "name": name,
-        "inputs": [events, volume],
-        "problems": [
-            eb_sql.range_problem([events, volume]),
-            [events ~ " < 0 or " ~ volume ~ " < 0", "a count is negative", "Correct it, or leave out corrections such as refunds"],
-            impossible,
-            [events ~ " is null and " ~ volume ~ " > 0", events ~ " is NULL but " ~ volume ~ " is positive", "If NULL means none, as after a LEFT JOIN, use coalesce(..., 0)"],
-        ],
-        "has_data": volume ~ " > 0",
-        "raw": events ~ " / " ~ volume,
-        "noise": "1 / " ~ volume,
-        "counts": true,
-        "c": c,
-        "given": ["alpha", "beta"],
-        "likelihood": {"method": "mle", "macros": name},
-        "from_rows": from_rows,
-    }) }}
+    {{
+        return(
+            {
+                "name": name,
+                "inputs": [events, volume],
+                "problems": [
+                    eb_sql.range_problem([events, volume]),
+                    [
+                        events ~ " < 0 or " ~ volume ~ " < 0",
+                        "a count is negative",
+                        "Correct it, or leave out corrections such as refunds",
+                    ],
+                    impossible,
+                    [
+                        events ~ " is null and " ~ volume ~ " > 0",
+                        events ~ " is NULL but " ~ volume ~ " is positive",
+                        "If NULL means none, as after a LEFT JOIN, use coalesce(..., 0)",
+                    ],
+                ],
+                "has_data": volume ~ " > 0",
+                "raw": events ~ " / " ~ volume,
+                "noise": "1 / " ~ volume,
+                "counts": true,
+                "c": c,
+                "given": ["alpha", "beta"],
+                "likelihood": {"method": "mle", "macros": name},
+                "from_rows": from_rows,
+            }
+        )
+    }}
 {% endmacro %}

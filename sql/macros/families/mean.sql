@@ -3,29 +3,53 @@
    NULL there means that the pooled variance serves for all, and 0 that each unit keeps its own. #}
 {% macro mean_family() %}
     {% set df = eb_sql.mean_df() %}
-    {{ return(eb_sql.normal_family({
-        "name": "mean",
-        "inputs": ["mean", "n", "variance"],
-        "problems": [
-            eb_sql.range_problem(["mean", "n", "variance"]),
-            ["n < 0", "n is negative", "Pass the number of measurements"],
-            ["variance < 0", "a variance is negative", "Pass the sample variance, such as var_samp(x)"],
-            ["mean is null and n > 0", "the mean is NULL but n is positive", "Count only measurements that exist, with count(x) and not count(*)"],
-        ],
-        "has_data": "n > 0",
-        "raw": "mean",
-        "noise": "case when variance_df is null then within_variance else (variance_df * coalesce(within_variance, 0) + " ~ df ~ " * coalesce(variance, 0)) / nullif(variance_df + " ~ df ~ ", 0) end / n",
-        "noise_model": ["within_variance", "variance_df", "within_df"],
-        "from_rows": {
-            "inputs": ["value"],
-            "problems": [eb_sql.range_problem(["value"])],
-            "totals": {"mean": "avg({value})", "n": "count({value})", "variance": "var_samp({value})"},
-            "shown": {"eb_mean": "mean", "eb_variance": "variance"},
-        },
-    })) }}
+    {{
+        return(
+            eb_sql.normal_family(
+                {
+                    "name": "mean",
+                    "inputs": ["mean", "n", "variance"],
+                    "problems": [
+                        eb_sql.range_problem(["mean", "n", "variance"]),
+                        ["n < 0", "n is negative", "Pass the number of measurements"],
+                        [
+                            "variance < 0",
+                            "a variance is negative",
+                            "Pass the sample variance, such as var_samp(x)",
+                        ],
+                        [
+                            "mean is null and n > 0",
+                            "the mean is NULL but n is positive",
+                            "Count only measurements that exist, with count(x) and not count(*)",
+                        ],
+                    ],
+                    "has_data": "n > 0",
+                    "raw": "mean",
+                    "noise": "case when variance_df is null then within_variance else (variance_df * coalesce(within_variance, 0) + "
+                    ~ df
+                    ~ " * coalesce(variance, 0)) / nullif(variance_df + "
+                    ~ df
+                    ~ ", 0) end / n",
+                    "noise_model": ["within_variance", "variance_df", "within_df"],
+                    "from_rows": {
+                        "inputs": ["value"],
+                        "problems": [eb_sql.range_problem(["value"])],
+                        "totals": {
+                            "mean": "avg({value})",
+                            "n": "count({value})",
+                            "variance": "var_samp({value})",
+                        },
+                        "shown": {"eb_mean": "mean", "eb_variance": "variance"},
+                    },
+                }
+            )
+        )
+    }}
 {% endmacro %}
 
-{% macro mean_df() %} {{ return("(case when n > 1 and variance is not null then n - 1 else 0 end)") }} {% endmacro %}
+{% macro mean_df() %}
+    {{ return("(case when n > 1 and variance is not null then n - 1 else 0 end)") }}
+{% endmacro %}
 
 {# Per segment: the pooled variance, and how far units' true variances differ from it. This is
    Smyth's (2004) inverse-gamma model, fitted by the moments of the variances themselves and not of
@@ -62,8 +86,10 @@
         -- With no repeated measurement anywhere, half of the variation is taken to be noise
         coalesce(pooled, between_units / 2) as within_variance,
         case
-            when variances = 'own' then 0
-            when variances = 'moderated' and units > 1 and variation > 1e-9 then 2 + 2 / variation
+            when variances = 'own'
+            then 0
+            when variances = 'moderated' and units > 1 and variation > 1e-9
+            then 2 + 2 / variation
         end as variance_df,
         df as within_df
     from dispersions

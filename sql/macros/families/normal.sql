@@ -1,6 +1,13 @@
 {# What means and effects have in common. #}
 {% macro normal_family(parts) %}
-    {% do parts.update({"counts": false, "c": 0, "given": ["prior_mean", "prior_sd"], "likelihood": {"method": "reml", "macros": "normal"}}) %}
+    {% do parts.update(
+        {
+            "counts": false,
+            "c": 0,
+            "given": ["prior_mean", "prior_sd"],
+            "likelihood": {"method": "reml", "macros": "normal"},
+        }
+    ) %}
     {{ return(parts) }}
 {% endmacro %}
 
@@ -26,7 +33,10 @@
                 (raw - origin) - eta as residual
             from {{ pieces }} {{ eb_sql.fence() }}
         ),
-        squared as (select *, exactness * residual * residual / 2 as misfit from weighted {{ eb_sql.fence() }})
+        squared as (
+            select *, exactness * residual * residual / 2 as misfit
+            from weighted {{ eb_sql.fence() }}
+        )
     select
         *,
         - misfit as loglik,

@@ -2,30 +2,43 @@
 {% macro rate_family() %}
     {% set from_rows = {
         "inputs": ["outcome"],
-        "problems": [["outcome <> 0 and outcome <> 1", "the outcome is not 0 or 1", "Pass a condition, such as x > 0"]],
+        "problems": [
+            [
+                "outcome <> 0 and outcome <> 1",
+                "the outcome is not 0 or 1",
+                "Pass a condition, such as x > 0",
+            ]
+        ],
         "totals": {"successes": "sum({outcome})", "trials": "count({outcome})"},
         "shown": {"eb_successes": "coalesce(successes, 0)"},
     } %}
-    {% set impossible = ["successes > trials", "successes exceed trials", "Check that successes come first, and that trials include them"] %}
+    {% set impossible = [
+        "successes > trials",
+        "successes exceed trials",
+        "Check that successes come first, and that trials include them",
+    ] %}
     {{ return(eb_sql.counting_family("rate", "successes", "trials", 1, impossible, from_rows)) }}
 {% endmacro %}
 
 {# The likelihood's parameters are eta = logit(mean) and the dispersion 1 / (alpha + beta). #}
 {% macro rate_link(mean) %} ln({{ mean }} / (1 - {{ mean }})) {% endmacro %}
-{% macro rate_mean(eta) %} (1 / (1 + {{ eb_sql.safe_exp("-(" ~ eta ~ ")") }})) {% endmacro %}
-{% macro rate_dispersion(spread, mean) %} ({{ spread }} / (1 - {{ spread }})) {% endmacro %}
-{% macro rate_spread(dispersion, mean) %} ({{ dispersion }} / (1 + {{ dispersion }})) {% endmacro %}
+{% macro rate_mean(eta) %}(1 / (1 + {{ eb_sql.safe_exp("-(" ~ eta ~ ")") }})) {% endmacro %}
+{% macro rate_dispersion(spread, mean) %}({{ spread }} / (1 - {{ spread }})) {% endmacro %}
+{% macro rate_spread(dispersion, mean) %}({{ dispersion }} / (1 + {{ dispersion }})) {% endmacro %}
 
 {# The likelihood is a product of three rising factorials: of alpha by the successes, of beta by
    the failures, and, below the line, of alpha + beta by the trials. So it needs only a histogram
    of each, however many distinct pairs there are. `keys` is what units must share to be pooled. #}
 {% macro rate_pieces(sample, keys) %}
     {% for side, steps in [(1, "successes"), (-1, "trials - successes"), (0, "trials")] %}
-        select {{ keys }}, {{ side }} as side, {{ steps }} as steps, {{ "-" if side == 0 }}sum(copies) as copies
+        select
+            {{ keys }},
+            {{ side }} as side,
+            {{ steps }} as steps,
+            {{ "-" if side == 0 }}sum(copies) as copies
         from {{ sample }}
         where fits and {{ steps }} > 0
-        group by {{ keys }}, {{ steps }}
-        {{ "union all" if not loop.last }}
+        group by {{ keys }}, {{ steps }} {{ "union all" if not loop.last }}
     {% endfor %}
 {% endmacro %}
 
@@ -33,12 +46,14 @@
 {% macro rate_terms(pieces) %}
     with
         shares as (
-            select *, case when side = 0 then 1 else {{ eb_sql.rate_mean("side * eta") }} end as share
+            select
+                *, case when side = 0 then 1 else {{ eb_sql.rate_mean("side * eta") }} end as share
             from {{ pieces }} {{ eb_sql.fence() }}
         ),
         -- lever is the derivative of ln(share) in eta
         shapes as (
-            select *, share / dispersion as shape, side * (1 - share) as lever from shares {{ eb_sql.fence() }}
+            select *, share / dispersion as shape, side * (1 - share) as lever
+            from shares {{ eb_sql.fence() }}
         ),
         factorials as ({{ eb_sql.rising_factorial("shapes") }})
     select

@@ -25,23 +25,52 @@
         )
     select
         *,
-        (base + steps - 0.5e0) * growth + steps * (ln(base) - 1)
-        + {{ eb_sql.stirling_remainder("(base + steps)") }} - {{ eb_sql.stirling_remainder("base") }}
-        + case when shape < {{ shift }} then ln(
-            {% for j in range(shift) %} (shape + {{ j }}) / (summit + {{ j }}) {{ "*" if not loop.last }} {% endfor %}
-        ) else 0 end as log_rising,
+        (base + steps - 0.5e0) * growth
+        + steps * (ln(base) - 1)
+        + {{ eb_sql.stirling_remainder("(base + steps)") }}
+        - {{ eb_sql.stirling_remainder("base") }}
+        + case
+            when shape < {{ shift }}
+            then
+                ln(
+                    {% for j in range(shift) %}
+                        (shape + {{ j }}) / (summit + {{ j }}) {{ "*" if not loop.last }}
+                    {% endfor %}
+                )
+            else 0
+        end as log_rising,
         shape * (
-            growth + gap / 2 + {{ eb_sql.bernoulli_series("near", true) }} - {{ eb_sql.bernoulli_series("far", true) }}
-            + case when shape < {{ shift }} then steps * (
-                {% for j in range(shift) %} 1 / ((shape + {{ j }}) * (summit + {{ j }})) {{ "+" if not loop.last }} {% endfor %}
-            ) else 0 end
+            growth
+            + gap / 2
+            + {{ eb_sql.bernoulli_series("near", true) }}
+            - {{ eb_sql.bernoulli_series("far", true) }}
+            + case
+                when shape < {{ shift }}
+                then
+                    steps * (
+                        {% for j in range(shift) %}
+                            1 / ((shape + {{ j }}) * (summit + {{ j }})) {{ "+" if not loop.last }}
+                        {% endfor %}
+                    )
+                else 0
+            end
         ) as slope,
-        shape * shape * (
-            gap + (near - far) / 2
-            + {{ eb_sql.bernoulli_series("near", false) }} / base - {{ eb_sql.bernoulli_series("far", false) }} / (base + steps)
-            + case when shape < {{ shift }} then
-                {% for j in range(shift) %} power(shape + {{ j }}, -2) - power(summit + {{ j }}, -2) {{ "+" if not loop.last }} {% endfor %}
-            else 0 end
+        shape
+        * shape
+        * (
+            gap
+            + (near - far) / 2
+            + {{ eb_sql.bernoulli_series("near", false) }} / base
+            - {{ eb_sql.bernoulli_series("far", false) }} / (base + steps)
+            + case
+                when shape < {{ shift }}
+                then
+                    {% for j in range(shift) %}
+                        power(shape + {{ j }}, -2)
+                        - power(summit + {{ j }}, -2) {{ "+" if not loop.last }}
+                    {% endfor %}
+                else 0
+            end
         ) as bend
     from ends {{ eb_sql.fence() }}
 {% endmacro %}
@@ -50,7 +79,8 @@
 {% macro bernoulli_series(x, integrated) %}
     {% set numbers = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66] %}
     {% for number in numbers %}
-        {{ x }} * ({{ "%.17e" | format(number / (2 * loop.index if integrated else 1)) }} {{ "+" if not loop.last }}
-    {% endfor %}
-    {{ ")" * numbers | length }}
+        {{ x }}
+        * (
+            {{ "%.17e" | format(number / (2 * loop.index if integrated else 1)) }} {{ "+" if not loop.last }}
+    {% endfor %} {{ ")" * numbers | length }}
 {% endmacro %}

@@ -1,12 +1,23 @@
 {# `unit` and `per`: none, one expression or a list of them, carried as a single key column. #}
-
 {% macro as_list(expressions) %}
-    {{ return([] if expressions is none else [expressions] if expressions is string else expressions | list) }}
+    {{
+        return(
+            []
+            if expressions is none
+            else [expressions] if expressions is string else expressions | list
+        )
+    }}
 {% endmacro %}
 
 {% macro key(expressions) %}
     {% set parts = eb_sql.as_list(expressions) %}
-    {{ return("0" if not parts else "(" ~ parts[0] ~ ")" if parts | length == 1 else eb_sql.tuple_of(parts)) }}
+    {{
+        return(
+            "0"
+            if not parts
+            else "(" ~ parts[0] ~ ")" if parts | length == 1 else eb_sql.tuple_of(parts)
+        )
+    }}
 {% endmacro %}
 
 {# The parts of `column`, a key that was made from `expressions`. #}
@@ -37,9 +48,11 @@
 {% macro key_part_text(text, is_fractional) %}
     coalesce(
         '[' || case
-            when {{ is_fractional }} then regexp_replace({{ text }}, '[.]0+$', '')
+            when {{ is_fractional }}
+            then regexp_replace({{ text }}, '[.]0+$', '')
             else replace({{ text }}, ']', ']]')
-        end || ']',
+        end
+        || ']',
         'null'
     )
 {% endmacro %}
@@ -57,17 +70,34 @@
         {% for expression in eb_sql.as_list(expressions) if expression not in seen %}
             {% set name = eb_sql.column_name(expression) %}
             {% set part = parts[eb_sql.as_list(expressions).index(expression)] %}
-            {% do named.append(part ~ " as " ~ (eb_sql.identifier(name ~ "_1") if name | lower in columns else expression if name != expression or name.isidentifier() else eb_sql.identifier(name))) %}
+            {% do named.append(
+                part
+                ~ " as "
+                ~ (
+                    eb_sql.identifier(name ~ "_1")
+                    if name | lower in columns
+                    else (
+                        expression
+                        if name != expression or name.isidentifier()
+                        else eb_sql.identifier(name)
+                    )
+                )
+            ) %}
             {% do seen.append(expression) %}
         {% endfor %}
     {% endfor %}
-    select {{ (columns + named if keys_last else named + columns) | join(", ") }} from {{ table }}
+    select {{ (columns + named if keys_last else named + columns) | join(", ") }}
+    from {{ table }}
 {% endmacro %}
 
 {# The name of a quoted column, or any other expression unchanged. #}
 {% macro column_name(expression) %}
     {% set quote = expression[0] %}
-    {% set quoted = quote in '"`' and expression[-1] == quote and quote not in expression[1:-1] | replace(quote * 2, "") %}
+    {% set quoted = (
+        quote in '"`'
+        and expression[-1] == quote
+        and quote not in expression[1:-1] | replace(quote * 2, "")
+    ) %}
     {{ return(expression[1:-1] | replace(quote * 2, quote) if quoted else expression) }}
 {% endmacro %}
 

@@ -10,18 +10,32 @@
 {% macro newton(pieces, starts, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set restricted = not family.counts %}
-    {% set sums = ["loglik", "mean_score", "spread_score", "mean_information", "cross_information", "spread_information"] %}
+    {% set sums = [
+        "loglik",
+        "mean_score",
+        "spread_score",
+        "mean_information",
+        "cross_information",
+        "spread_information",
+    ] %}
     {# The error after the last step is about its square, except that REML's curvature is inexact #}
     {% set tolerance = "1e-8" if restricted else "2e-5" %}
     with recursive
         path as (
             select
-                segment, start, units, origin, negligible, within_df,
+                segment,
+                start,
+                units,
+                origin,
+                negligible,
+                within_df,
                 0 as iterations,
                 {{ eb_sql.text("null") }} as outcome,
                 eta,
                 log_dispersion,
-                {% for name in ["eta_step", "spread_step", "slack"] %} {{ eb_sql.double(0) }} as {{ name }}, {% endfor %}
+                {% for name in ["eta_step", "spread_step", "slack"] %}
+                    {{ eb_sql.double(0) }} as {{ name }},
+                {% endfor %}
                 {{ eb_sql.double("-1e300") }} as best,
                 {{ eb_sql.double(1) }} as noise_scale
             from {{ starts }} as starts
@@ -34,7 +48,12 @@
                         from {{ pieces }} as pieces
                         join
                             (
-                                select segment, start, origin, eta + eta_step as eta, exp(log_dispersion + spread_step) as dispersion
+                                select
+                                    segment,
+                                    start,
+                                    origin,
+                                    eta + eta_step as eta,
+                                    exp(log_dispersion + spread_step) as dispersion
                                 from running
                             ) as trial
                             on {{ eb_sql.same("pieces.segment", "trial.segment") }}
@@ -43,7 +62,9 @@
                         select
                             segment as summed_segment,
                             start as summed_start,
-                            {% for name in sums %} sum(copies * {{ name }}) as {{ name }}, {% endfor %}
+                            {% for name in sums %}
+                                sum(copies * {{ name }}) as {{ name }},
+                            {% endfor %}
                             {% if restricted %}
                                 sum(ln(exactness)) / 2 as determinant,
                                 sum(own_share) / 2 as shares,
@@ -52,7 +73,9 @@
                             {% endif %}
                             -- What rounding can do to the likelihood and to its slope
                             1e-14 * sum(abs(copies * loglik)) as loglik_rounding,
-                            1e-15 * sum(abs(copies * {{ "spread_score" if restricted else "slope" }})) as score_rounding
+                            1e-15 * sum(
+                                abs(copies * {{ "spread_score" if restricted else "slope" }})
+                            ) as score_rounding
                         from ({{ eb_sql[family.likelihood.macros ~ "_terms"]("trials") }}) as terms
                         group by segment, start
                     ),
@@ -63,25 +86,45 @@
                             sums.*,
                             mean_score / mean_information as eta_shift,
                             cross_information / mean_information as eta_drift,
-                            spread_score - cross_information * mean_score / mean_information as own_score,
-                            spread_information - cross_information * cross_information / mean_information as own_information,
-                            coalesce((within_df - 2 * loglik) / (within_df + units - 1), 1) as trial_scale
+                            spread_score
+                            - cross_information * mean_score / mean_information as own_score,
+                            spread_information
+                            - cross_information
+                            * cross_information
+                            / mean_information as own_information,
+                            coalesce(
+                                (within_df - 2 * loglik) / (within_df + units - 1), 1
+                            ) as trial_scale
                         from running
-                        join sums on {{ eb_sql.same("segment", "summed_segment") }} and start = summed_start
+                        join
+                            sums
+                            on {{ eb_sql.same("segment", "summed_segment") }}
+                            and start = summed_start
                     ),
                     judged as (
                         select
                             *,
                             {% if restricted %}
                                 coalesce(- (within_df + units - 1) * ln(trial_scale) / 2, loglik)
-                                + determinant - ln(mean_information) / 2 as height,
+                                + determinant
+                                - ln(mean_information) / 2 as height,
                                 own_score / trial_scale - shares + mean_shares as score,
-                                own_information / trial_scale
-                                - coalesce(2 * power(own_score / trial_scale, 2) / (within_df + units - 1), 0)
-                                + shares - squared_shares - mean_shares * (1 - 2 * mean_shares) as information,
-                                1e-9 + loglik_rounding + 1e-13 * (abs(determinant) + units + coalesce(within_df, 0)) as margin
+                                own_information / trial_scale - coalesce(
+                                    2 * power(own_score / trial_scale, 2) / (within_df + units - 1),
+                                    0
+                                )
+                                + shares
+                                - squared_shares
+                                - mean_shares * (1 - 2 * mean_shares) as information,
+                                1e-9
+                                + loglik_rounding
+                                + 1e-13
+                                * (abs(determinant) + units + coalesce(within_df, 0)) as margin
                             {% else %}
-                                loglik as height, own_score as score, own_information as information, 1e-9 + loglik_rounding as margin
+                                loglik as height,
+                                own_score as score,
+                                own_information as information,
+                                1e-9 + loglik_rounding as margin
                             {% endif %}
                         from profiled {{ eb_sql.fence() }}
                     ),
@@ -91,9 +134,12 @@
                             *,
                             height >= best - margin as accepted,
                             case
-                                when abs(score) <= score_rounding then 0
-                                when score > 0 then score / greatest(information, score / 2)
-                                when information > -1.2e0 * score then score / information
+                                when abs(score) <= score_rounding
+                                then 0
+                                when score > 0
+                                then score / greatest(information, score / 2)
+                                when information > -1.2e0 * score
+                                then score / information
                                 else -2.5e0
                             end as stride
                         from judged {{ eb_sql.fence() }}
@@ -102,17 +148,39 @@
                         select
                             *,
                             eta_shift - eta_drift * stride as eta_stride,
-                            {{ "1" if restricted else "2 / greatest(abs(eta_shift - eta_drift * stride), 2)" }} as reach
+                            {{
+                                (
+                                    "1"
+                                    if restricted
+                                    else "2 / greatest(abs(eta_shift - eta_drift * stride), 2)"
+                                )
+                            }} as reach
                         from stepped {{ eb_sql.fence() }}
                     )
                 select
-                    segment, start, units, origin, negligible, within_df,
+                    segment,
+                    start,
+                    units,
+                    origin,
+                    negligible,
+                    within_df,
                     iterations + 1,
-                    {{ eb_sql.text("case" ~
-                        " when accepted and log_dispersion + spread_step < negligible and stride <= 0 then 'boundary'" ~
-                        " when accepted and abs(stride) < " ~ tolerance ~ " and " ~ ("eta_stride * eta_stride * mean_information < 1e-9 * units" if restricted else "abs(eta_stride) < " ~ tolerance) ~ " then 'converged'" ~
-                        " when iterations >= 99 then 'not_converged' end"
-                    ) }},
+                    {{
+                        eb_sql.text(
+                            "case"
+                            ~ " when accepted and log_dispersion + spread_step < negligible and stride <= 0 then 'boundary'"
+                            ~ " when accepted and abs(stride) < "
+                            ~ tolerance
+                            ~ " and "
+                            ~ (
+                                "eta_stride * eta_stride * mean_information < 1e-9 * units"
+                                if restricted
+                                else "abs(eta_stride) < " ~ tolerance
+                            )
+                            ~ " then 'converged'"
+                            ~ " when iterations >= 99 then 'not_converged' end"
+                        )
+                    }},
                     case when accepted then eta + eta_step else eta end,
                     case when accepted then log_dispersion + spread_step else log_dispersion end,
                     case when accepted then reach * eta_stride else 0.4e0 * eta_step end,
@@ -124,9 +192,18 @@
             )
         )
     select
-        segment, start, origin, iterations, outcome, best, slack, noise_scale,
+        segment,
+        start,
+        origin,
+        iterations,
+        outcome,
+        best,
+        slack,
+        noise_scale,
         eta + case when outcome = 'converged' then eta_step else 0 end as eta,
-        exp(log_dispersion + case when outcome = 'converged' then spread_step else 0 end) as dispersion
+        exp(
+            log_dispersion + case when outcome = 'converged' then spread_step else 0 end
+        ) as dispersion
     from path
     where outcome is not null
 {% endmacro %}

@@ -3,19 +3,24 @@
        check rows -> summarise -> fit prior -> posterior per distinct summary -> attach to rows
 
    `inputs` maps the family's inputs to the user's expressions, and `options` holds the rest. #}
-
 {# The opening steps: eb__rows, eb__settings and eb__units. `reader` is the stage that checks
    eb__input, with its settings. #}
 {% macro opening_steps(family, input, options, reader, reader_settings=[]) %}
     eb__input as {{ eb_sql.repeated() }} ({{ input }}),
     eb__options as ({{ eb_sql.read_options(options) }}),
-    eb__rows as {{ eb_sql.once() }} ({{ eb_sql.stage(reader, ["eb__input"], [family.name] + reader_settings) }}),
-    eb__settings as {{ eb_sql.once() }} ({{ eb_sql.stage("cleared_settings", ["eb__rows", "eb__options"], [family.name]) }}),
+    eb__rows as {{ eb_sql.once() }} (
+        {{ eb_sql.stage(reader, ["eb__input"], [family.name] + reader_settings) }}
+    ),
+    eb__settings as {{ eb_sql.once() }} (
+        {{ eb_sql.stage("cleared_settings", ["eb__rows", "eb__options"], [family.name]) }}
+    ),
     {{ eb_sql.summary_step(family, "eb__units", "eb__rows") }}
 {% endmacro %}
 
 {% macro summary_step(family, name, rows) %}
-    {{ name }} as {{ eb_sql.once() if family.counts else eb_sql.repeated() }} ({{ eb_sql.stage("summarised", [rows], [family.name]) }})
+    {{ name }} as {{ eb_sql.once() if family.counts else eb_sql.repeated() }} (
+        {{ eb_sql.stage("summarised", [rows], [family.name]) }}
+    )
 {% endmacro %}
 
 {% macro prior_step(family, units, method) %}
@@ -27,7 +32,11 @@
 {% endmacro %}
 
 {% macro scoring_query(family) %}
-    {{ eb_sql.stage("scored_rows", ["eb__rows", "eb__units", "eb__priors", "eb__settings"], [family.name]) }}
+    {{
+        eb_sql.stage(
+            "scored_rows", ["eb__rows", "eb__units", "eb__priors", "eb__settings"], [family.name]
+        )
+    }}
 {% endmacro %}
 
 {% macro shrink_query(family_name, source, inputs, options) %}
@@ -36,34 +45,53 @@
     with
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
         {{ eb_sql.prior_step(family, "eb__units", options.method) }}
-    {{ eb_sql.scoring_query(family) }}
+        {{ eb_sql.scoring_query(family) }}
 {% endmacro %}
 
 {% macro by_query(family_name, source, unit, inputs, options) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set input = eb_sql.read_rows(source, inputs, options.per, options.fit_where, keep_row=false, unit=unit) %}
-    {% set columns = ["eb_n"] + family.from_rows.shown | list + eb_sql.result_column_names(family) %}
+    {% set input = eb_sql.read_rows(
+        source, inputs, options.per, options.fit_where, keep_row=false, unit=unit
+    ) %}
+    {% set columns = ["eb_n"] + family.from_rows.shown | list + eb_sql.result_column_names(
+        family
+    ) %}
     with
         {{ eb_sql.opening_steps(family, input, options, "totalled_rows") }},
         eb__fit_rows as ({{ eb_sql.fitting_totals("eb__rows", family_name) }}),
         {{ eb_sql.summary_step(family, "eb__fit_units", "eb__fit_rows") }},
         {{ eb_sql.prior_step(family, "eb__fit_units", options.method) }},
         eb__result as ({{ eb_sql.scoring_query(family) }})
-    select * from ({{ eb_sql.name_keys(source, "eb__result", {"eb__unit": unit, "eb__segment": options.per}, columns) }}) as named
+    select *
+    from
+        (
+            {{
+                eb_sql.name_keys(
+                    source, "eb__result", {"eb__unit": unit, "eb__segment": options.per}, columns
+                )
+            }}
+        ) as named
 {% endmacro %}
 
 {% macro prior_query(family_name, source, inputs, options) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set input = eb_sql.read_rows(source, inputs, options.per, options.fit_where, keep_row=false) %}
+    {% set input = eb_sql.read_rows(
+        source, inputs, options.per, options.fit_where, keep_row=false
+    ) %}
     with
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["fit"]) }},
         {{ eb_sql.prior_step(family, "eb__units", options.method) }}
-    {{ eb_sql.prior_table(source, options.per, "eb__priors", eb_sql.prior_column_names(family)) }}
+        {{
+            eb_sql.prior_table(
+                source, options.per, "eb__priors", eb_sql.prior_column_names(family)
+            )
+        }}
 {% endmacro %}
 
 {# Continues a WITH clause: `columns` of `priors` as a table that can be stored. #}
 {% macro prior_table(source, per, priors, columns) %}
-    , eb__table as (
+    ,
+    eb__table as (
         select
             {{ eb_sql.prior_format() }} as eb_format,
             {{ eb_sql.segment_name(per) }} as eb_segment,
@@ -72,7 +100,18 @@
         from {{ priors }} as eb__priors_of
     )
     select *
-    from ({{ eb_sql.name_keys(source, "eb__table", {"eb__segment": per}, ["eb_format", "eb_segment"] + columns, true) }}) as named
+    from
+        (
+            {{
+                eb_sql.name_keys(
+                    source,
+                    "eb__table",
+                    {"eb__segment": per},
+                    ["eb_format", "eb_segment"] + columns,
+                    true,
+                )
+            }}
+        ) as named
     order by eb_segment
 {% endmacro %}
 
@@ -83,6 +122,8 @@
         eb__stored as (select * from {{ priors }} as eb__source),
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
         eb__segments as ({{ eb_sql.segment_names("eb__units", options.per) }}),
-        eb__priors as ({{ eb_sql.stage("matched_priors", ["eb__segments", "eb__stored"], [family_name]) }})
-    {{ eb_sql.scoring_query(family) }}
+        eb__priors as (
+            {{ eb_sql.stage("matched_priors", ["eb__segments", "eb__stored"], [family_name]) }}
+        )
+        {{ eb_sql.scoring_query(family) }}
 {% endmacro %}

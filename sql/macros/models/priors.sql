@@ -5,36 +5,68 @@
     {% set fit = "fit_likelihood" if method == family.likelihood.method else "fit_" ~ method %}
     with
         {% if modelled %}
-            eb__noise as {{ eb_sql.once() }} ({{ eb_sql.stage(family_name ~ "_noise_model", [units, settings]) }}),
+            eb__noise as {{ eb_sql.once() }} (
+                {{ eb_sql.stage(family_name ~ "_noise_model", [units, settings]) }}
+            ),
         {% endif %}
         eb__sample as {{ eb_sql.once() if modelled else eb_sql.repeated() }} (
             {% if modelled %}
                 -- A unit with no estimate of its noise can only serve the naive fit
-                select segment, fits {% if method != "naive" %} and noise is not null {% endif %} as fits, copies, raw, noise
+                select
+                    segment,
+                    fits
+                    {% if method != "naive" %} and noise is not null {% endif %} as fits,
+                    copies,
+                    raw,
+                    noise
                 from
                     (
-                        select units.segment, fits, copies, raw, case when usable then {{ family.noise }} end as noise
+                        select
+                            units.segment,
+                            fits,
+                            copies,
+                            raw,
+                            case when usable then {{ family.noise }} end as noise
                         from {{ units }} as units
                         join eb__noise on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
                     ) as measured
-            {% else %} select *, case when usable then {{ family.noise }} end as noise from {{ units }} as units
+            {% else %}
+                select *, case when usable then {{ family.noise }} end as noise
+                from {{ units }} as units
             {% endif %}
         ),
         eb__outline as {{ eb_sql.once() }} (
             select
                 outline.*,
-                {{ "case when within_variance > 0 then nullif(within_df, 0) end" if modelled else eb_sql.double("null") }} as within_df
+                {{
+                    (
+                        "case when within_variance > 0 then nullif(within_df, 0) end"
+                        if modelled
+                        else eb_sql.double("null")
+                    )
+                }} as within_df
             from ({{ eb_sql.stage("outline", ["eb__sample"], [family_name]) }}) as outline
-            {% if modelled %} join eb__noise on {{ eb_sql.same("outline.segment", "eb__noise.segment") }} {% endif %}
+            {% if modelled %}
+                join eb__noise on {{ eb_sql.same("outline.segment", "eb__noise.segment") }}
+            {% endif %}
         ),
         eb__fits as (
-            select fit.*, units, is_weak, weakness, outline.within_df
-                {% if modelled %}, within_variance, variance_df, eb__noise.within_df as measured_df {% endif %}
+            select
+                fit.*,
+                units,
+                is_weak,
+                weakness,
+                outline.within_df
+                {% if modelled %}
+                    , within_variance, variance_df, eb__noise.within_df as measured_df
+                {% endif %}
             from ({{ eb_sql.stage(fit, ["eb__sample", "eb__outline"], [family_name]) }}) as fit
             join eb__outline as outline on {{ eb_sql.same("fit.segment", "outline.segment") }}
-            {% if modelled %} join eb__noise on {{ eb_sql.same("fit.segment", "eb__noise.segment") }} {% endif %}
+            {% if modelled %}
+                join eb__noise on {{ eb_sql.same("fit.segment", "eb__noise.segment") }}
+            {% endif %}
         )
-    {{ eb_sql.stage("prior_columns", ["eb__fits", settings], [family_name]) }}
+        {{ eb_sql.stage("prior_columns", ["eb__fits", settings], [family_name]) }}
 {% endmacro %}
 
 {# A given prior replaces the fit. It and the naive one are taken as known. #}
@@ -49,8 +81,16 @@
                 settings.*,
                 given1 is not null as given,
                 given1 is not null or method = 'naive' as known,
-                coalesce({{ "given1 / " ~ given_size if family.counts else "given1" }}, mean) as prior_mean,
-                {{ "1 / (" ~ given_size ~ " + " ~ family.c ~ ")" if family.counts else "given2 * given2" }} as given_spread
+                coalesce(
+                    {{ "given1 / " ~ given_size if family.counts else "given1" }}, mean
+                ) as prior_mean,
+                {{
+                    (
+                        "1 / (" ~ given_size ~ " + " ~ family.c ~ ")"
+                        if family.counts
+                        else "given2 * given2"
+                    )
+                }} as given_spread
             from ({{ eb_sql.stage("honest_errors", [fits], [family_name]) }}) as honest
             cross join {{ settings }} as settings
         ),
@@ -71,8 +111,15 @@
         prior_mean,
         sqrt({{ v }} * used) as prior_sd,
         {% if family.counts %}
-            coalesce(given1, prior_mean * {{ eb_sql.headroom(family, "used") }} / nullif(used, 0)) as alpha,
-            coalesce(given2, {{ eb_sql.headroom(family, "prior_mean") }} * {{ eb_sql.headroom(family, "used") }} / nullif(used, 0)) as beta,
+            coalesce(
+                given1, prior_mean * {{ eb_sql.headroom(family, "used") }} / nullif(used, 0)
+            ) as alpha,
+            coalesce(
+                given2,
+                {{ eb_sql.headroom(family, "prior_mean") }}
+                * {{ eb_sql.headroom(family, "used") }}
+                / nullif(used, 0)
+            ) as beta,
         {% endif %}
         {% if family.noise_model is defined %}
             noise_scale * within_variance as within_variance,
@@ -81,12 +128,17 @@
         {% endif %}
         case
             {% if family.noise_model is defined %}
-                when measured_df = 0 and method <> 'naive' and (within_variance > 0 or given) then 'no_variance'
+                when measured_df = 0 and method <> 'naive' and (within_variance > 0 or given)
+                then 'no_variance'
             {% endif %}
-            when given then 'ok'
-            when not converged then 'not_converged'
-            when weakness is not null then weakness
-            when spread = 0 then 'no_spread'
+            when given
+            then 'ok'
+            when not converged
+            then 'not_converged'
+            when weakness is not null
+            then weakness
+            when spread = 0
+            then 'no_spread'
             else 'ok'
         end as status,
         converged,
@@ -99,10 +151,20 @@
 {% endmacro %}
 
 {% macro prior_column_names(family) %}
-    {{ return(
-        ["family", "method", "plug_in", "units", "prior_mean", "prior_sd"]
-        + (["alpha", "beta"] if family.counts else [])
-        + family.get("noise_model", [])
-        + ["status", "converged", "iterations", "fitted_sd", "honest_sd", "mean_se", "spread_se"]
-    ) }}
+    {{
+        return(
+            ["family", "method", "plug_in", "units", "prior_mean", "prior_sd"]
+            + (["alpha", "beta"] if family.counts else [])
+            + family.get("noise_model", [])
+            + [
+                "status",
+                "converged",
+                "iterations",
+                "fitted_sd",
+                "honest_sd",
+                "mean_se",
+                "spread_se",
+            ]
+        )
+    }}
 {% endmacro %}

@@ -1,12 +1,12 @@
 {# Steps 1 and 2 of every model: check the rows, and summarise them. #}
-
 {# The only step that evaluates the user's expressions. `inputs` maps our names to them, and
    `extra` is any further columns that a model needs. #}
 {% macro read_rows(source, inputs, per, fit_where, keep_row=true, unit=none, extra={}) %}
     select
         {% if keep_row %} {{ eb_sql.pack_row("eb__source") }} as eb__row, {% endif %}
         {% for name, expression in inputs.items() %}
-            ({{ expression }}) as eb__{{ name }}, {{ eb_sql.label(expression) }} as eb__{{ name }}_label,
+            ({{ expression }}) as eb__{{ name }},
+            {{ eb_sql.label(expression) }} as eb__{{ name }}_label,
         {% endfor %}
         {% for name, expression in extra.items() %} {{ expression }} as {{ name }}, {% endfor %}
         {{ eb_sql.key(unit) }} as eb__unit,
@@ -21,35 +21,64 @@
 {% macro inspected(input, names, problems) %}
     {% set example = [] %}
     {% for name in names %}
-        {% do example.append("eb__" ~ name ~ "_label, ' = ', coalesce(" ~ eb_sql.text("eb__" ~ name) ~ ", 'NULL')") %}
+        {% do example.append(
+            "eb__"
+            ~ name
+            ~ "_label, ' = ', coalesce("
+            ~ eb_sql.text("eb__" ~ name)
+            ~ ", 'NULL')"
+        ) %}
     {% endfor %}
     {% set unreadable = [] %}
-    {% for name in names %} {% do unreadable.append("(" ~ name ~ " is null and eb__" ~ name ~ " is not null)") %} {% endfor %}
-    {% set problems = [[unreadable | join(" or "), "a value is not a number", "Clean or cast the column"]] + problems %}
+    {% for name in names %}
+        {% do unreadable.append("(" ~ name ~ " is null and eb__" ~ name ~ " is not null)") %}
+    {% endfor %}
+    {% set problems = [
+        [
+            unreadable | join(" or "),
+            "a value is not a number",
+            "Clean or cast the column",
+        ]
+    ] + problems %}
     select
         *,
         case
             {% for condition, cause, remedy in problems %}
                 when {{ condition }}
-                then concat('{{ cause }} (for example ', {{ example | join(", ', ', ") }}, '). {{ remedy }}')
+                then
+                    concat(
+                        '{{ cause }} (for example ',
+                        {{ example | join(", ', ', ") }},
+                        '). {{ remedy }}'
+                    )
             {% endfor %}
         end as complaint
     from
         (
-            select * {% for name in names %}, {{ eb_sql.number("eb__" ~ name) }} as {{ name }} {% endfor %}
+            select
+                *
+                {% for name in names %}
+                    , {{ eb_sql.number("eb__" ~ name) }} as {{ name }}
+                {% endfor %}
             from {{ input }} as given
             where
                 true
-                {% for name in names + ["unit", "segment"] %} and {{ eb_sql.not_quoted("eb__" ~ name ~ "_label") }} {% endfor %}
+                {% for name in names + ["unit", "segment"] %}
+                    and {{ eb_sql.not_quoted("eb__" ~ name ~ "_label") }}
+                {% endfor %}
         ) as numbers
 {% endmacro %}
 
 {# 'league' would be one constant segment, and not the column. #}
 {% macro not_quoted(label) %}
-    {{ eb_sql.require_not(
-        eb_sql.matches(label, "^((main[.])?(\"row\"|list_value)[(])?'[^']*'(, '[^']*')*[)]?$"),
-        label ~ ", ' is text, not a column. Write column names bare, or in double quotes'",
-    ) }}
+    {{
+        eb_sql.require_not(
+            eb_sql.matches(
+                label, "^((main[.])?(\"row\"|list_value)[(])?'[^']*'(, '[^']*')*[)]?$"
+            ),
+            label ~ ", ' is text, not a column. Write column names bare, or in double quotes'",
+        )
+    }}
 {% endmacro %}
 
 {# One row per unit. `purpose` is "score" if the user's rows are to be returned. #}
@@ -69,7 +98,14 @@
 
 {% macro no_result_columns(row) %}
     {% set clash = eb_sql.column_matching(row, "^eb_") %}
-    {{ eb_sql.require_not(clash ~ " is not null", "'the input already has a column named ', " ~ clash ~ ", '. Drop or rename its eb_ columns first'") }}
+    {{
+        eb_sql.require_not(
+            clash ~ " is not null",
+            "'the input already has a column named ', "
+            ~ clash
+            ~ ", '. Drop or rename its eb_ columns first'",
+        )
+    }}
 {% endmacro %}
 
 {# What the fit and the posterior need to know of each unit. Counts repeat, so equal ones are
@@ -77,18 +113,22 @@
 {% macro summarised(rows, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set inputs = family.inputs | join(", ") %}
-    select
-        *,
-        case when usable then {{ family.raw }} end as raw,
-        wanted and usable as fits
+    select *, case when usable then {{ family.raw }} end as raw, wanted and usable as fits
     from
         (
             select *, valid and coalesce({{ family.has_data }}, false) as usable
             from
                 (
-                    select segment, fits as wanted, complaint is null as valid, {{ inputs }}, {{ "count(*)" if family.counts else 1 }} as copies
+                    select
+                        segment,
+                        fits as wanted,
+                        complaint is null as valid,
+                        {{ inputs }},
+                        {{ "count(*)" if family.counts else 1 }} as copies
                     from {{ rows }} as checked
-                    {% if family.counts %} group by segment, fits, complaint is null, {{ inputs }} {% endif %}
+                    {% if family.counts %}
+                        group by segment, fits, complaint is null, {{ inputs }}
+                    {% endif %}
                 ) as gathered
         ) as marked
 {% endmacro %}

@@ -7,7 +7,8 @@
         {{ eb_sql.text(eb_sql.word(options.on_invalid)) }} as eb__on_invalid,
         {{ eb_sql.text(eb_sql.word(options.get("variances"))) }} as eb__variances,
         {% for given in options.get("given", [none, none]) %}
-            {{ eb_sql.double(eb_sql.value(given)) }} as eb__given{{ loop.index }}{{ "," if not loop.last }}
+            {{ eb_sql.double(eb_sql.value(given)) }}
+            as eb__given{{ loop.index }}{{ "," if not loop.last }}
         {% endfor %}
 {% endmacro %}
 
@@ -17,15 +18,46 @@
     {% set family = eb_sql.family(family_name) %}
     {% set first, second = family.given %}
     {% set given = "eb__given1 is not null" %}
-    {% set allowed = "eb__given1 between 1e-50 and 1e50 and eb__given2 between 1e-50 and 1e50" if family.counts else "abs(eb__given1) <= 1e50 and eb__given2 between 0 and 1e50" %}
+    {% set allowed = (
+        "eb__given1 between 1e-50 and 1e50 and eb__given2 between 1e-50 and 1e50"
+        if family.counts
+        else "abs(eb__given1) <= 1e50 and eb__given2 between 0 and 1e50"
+    ) %}
     {% set rules = [
-        ["not coalesce(eb__level > 0 and eb__level < 1, false)", "'level must lie between 0 and 1, such as 0.95, not ', eb__level"],
-        ["coalesce(eb__on_invalid, '') not in ('error', 'null')", "'on_invalid must be error or null, as a quoted word, not ', coalesce(eb__on_invalid, 'NULL')"],
-        ["eb__variances not in ('moderated', 'pooled', 'own')", "'variances must be moderated or pooled or own, not ', eb__variances"],
-        ["(eb__given1 is null) <> (eb__given2 is null)", "'a given prior needs both " ~ first ~ " and " ~ second ~ "'"],
-        [given ~ " and not (" ~ allowed ~ ")", "'a given prior must be finite, with " ~ ("alpha and beta positive" if family.counts else "prior_sd not negative") ~ ", not ', eb__given1, ' and ', eb__given2"],
-        [given ~ " and eb__method <> 'moments'", "'a given prior is not fitted. Drop method ', eb__method, ', or " ~ first ~ " and " ~ second ~ "'"],
-        ["eb__on_invalid = 'error' and complaint is not null", "'in ', complaints, case when complaints = 1 then ' row, ' else ' rows, ' end, complaint, ', or set on_invalid to null to keep such rows without estimates'"],
+        [
+            "not coalesce(eb__level > 0 and eb__level < 1, false)",
+            "'level must lie between 0 and 1, such as 0.95, not ', eb__level",
+        ],
+        [
+            "coalesce(eb__on_invalid, '') not in ('error', 'null')",
+            "'on_invalid must be error or null, as a quoted word, not ', coalesce(eb__on_invalid, 'NULL')",
+        ],
+        [
+            "eb__variances not in ('moderated', 'pooled', 'own')",
+            "'variances must be moderated or pooled or own, not ', eb__variances",
+        ],
+        [
+            "(eb__given1 is null) <> (eb__given2 is null)",
+            "'a given prior needs both " ~ first ~ " and " ~ second ~ "'",
+        ],
+        [
+            given ~ " and not (" ~ allowed ~ ")",
+            "'a given prior must be finite, with "
+            ~ ("alpha and beta positive" if family.counts else "prior_sd not negative")
+            ~ ", not ', eb__given1, ' and ', eb__given2",
+        ],
+        [
+            given ~ " and eb__method <> 'moments'",
+            "'a given prior is not fitted. Drop method ', eb__method, ', or "
+            ~ first
+            ~ " and "
+            ~ second
+            ~ "'",
+        ],
+        [
+            "eb__on_invalid = 'error' and complaint is not null",
+            "'in ', complaints, case when complaints = 1 then ' row, ' else ' rows, ' end, complaint, ', or set on_invalid to null to keep such rows without estimates'",
+        ],
     ] %}
     with
         causes as (
@@ -40,11 +72,16 @@
         (1 - eb__level) / 2 as tail,
         eb__plug_in as plug_in,
         eb__method as method,
-        coalesce(eb__variances, case when eb__method = 'naive' then 'own' else 'moderated' end) as variances,
+        coalesce(
+            eb__variances, case when eb__method = 'naive' then 'own' else 'moderated' end
+        ) as variances,
         eb__given1 as given1,
         eb__given2 as given2
     from {{ options }} as options
-    cross join (select min(complaint) as complaint, min(complaints) as complaints from causes) as worst
+    cross join
+        (select min(complaint) as complaint, min(complaints) as complaints from causes) as worst
     where
-        {% for failed, message in rules %} {{ eb_sql.require_not(failed, message) }} {{ "and" if not loop.last }} {% endfor %}
+        {% for failed, message in rules %}
+            {{ eb_sql.require_not(failed, message) }} {{ "and" if not loop.last }}
+        {% endfor %}
 {% endmacro %}

@@ -1,20 +1,41 @@
 {# Scoring against a stored prior table, which may have been through CSV or JSON. #}
-
 {% macro prior_format() %} {{ return(1) }} {% endmacro %}
 
 {# The condition that a row of a stored table is one that this version can apply to `family_name`.
    `maker` is the macro that makes such tables. #}
 {% macro applicable(family_name, maker) %}
     {% set format = eb_sql.number("eb_format") %}
-    {{ eb_sql.require_not(format ~ " is null", "'priors is not a prior table, as it has no eb_format. Make one with " ~ maker ~ "'") }}
-    and {{ eb_sql.require_not(format ~ " > " ~ eb_sql.prior_format(), "'the prior table has format ', eb_format, ', newer than this version reads. Upgrade eb_sql'") }}
-    and {{ eb_sql.require_not(eb_sql.text("family") ~ " <> '" ~ family_name ~ "'", "'the prior table is of family ', family, ', not " ~ family_name ~ ". Make one with " ~ maker ~ "'") }}
+    {{
+        eb_sql.require_not(
+            format ~ " is null",
+            "'priors is not a prior table, as it has no eb_format. Make one with " ~ maker ~ "'",
+        )
+    }}
+    and
+    {{
+        eb_sql.require_not(
+            format ~ " > " ~ eb_sql.prior_format(),
+            "'the prior table has format ', eb_format, ', newer than this version reads. Upgrade eb_sql'",
+        )
+    }}
+    and {{
+        eb_sql.require_not(
+            eb_sql.text("family") ~ " <> '" ~ family_name ~ "'",
+            "'the prior table is of family ', family, ', not "
+            ~ family_name
+            ~ ". Make one with "
+            ~ maker
+            ~ "'",
+        )
+    }}
 {% endmacro %}
 
 {# The text that names `segment` in a prior table. #}
 {% macro segment_name(per) %}
     case
-        when (select segmented from eb__rows limit 1) then {{ eb_sql.key_text("segment", per) }} else 'all'
+        when (select segmented from eb__rows limit 1)
+        then {{ eb_sql.key_text("segment", per) }}
+        else 'all'
     end
 {% endmacro %}
 
@@ -39,14 +60,39 @@
                 cast(plug_in as boolean) as plug_in,
                 {% for name in numbers %} {{ eb_sql.double(name) }} as {{ name }}, {% endfor %}
                 greatest({{ eb_sql.double("units") }}, 1e-9) as units
-            from ({{ eb_sql.padded(stored, ["eb_format", "eb_segment", "family", "status", "plug_in", "units", "term"] + numbers) }}) as padded
+            from
+                (
+                    {{
+                        eb_sql.padded(
+                            stored,
+                            [
+                                "eb_format",
+                                "eb_segment",
+                                "family",
+                                "status",
+                                "plug_in",
+                                "units",
+                                "term",
+                            ]
+                            + numbers,
+                        )
+                    }}
+                ) as padded
             where
                 {{ eb_sql.applicable(family_name, maker) }}
-                and {{ eb_sql.require_not("term is not null and prior_mean is null", "'the prior table holds a regression. Use eb_" ~ family_name ~ "_regression_apply'") }}
+                and {{
+                    eb_sql.require_not(
+                        "term is not null and prior_mean is null",
+                        "'the prior table holds a regression. Use eb_"
+                        ~ family_name
+                        ~ "_regression_apply'",
+                    )
+                }}
         ),
         grand as (
             select
-                sum(units * prior_mean) / sum(case when prior_mean is not null then units end) as grand_mean,
+                sum(units * prior_mean)
+                / sum(case when prior_mean is not null then units end) as grand_mean,
                 count(*) as stored_rows,
                 count(distinct eb_segment) as stored_segments
             from typed
@@ -58,9 +104,14 @@
                 bool_and(plug_in) as plug_in,
                 max(grand_mean) as prior_mean
                 {% for name in spreads + averaged %}
-                    {% set term = "power(" ~ name ~ ", 2) + power(prior_mean - grand_mean, 2)" if name in spreads else name %}
-                    , {{ "sqrt" if name in spreads }}(
-                        sum(units * ({{ term }})) / sum(case when {{ name }} is not null then units end)
+                    {% set term = (
+                        "power(" ~ name ~ ", 2) + power(prior_mean - grand_mean, 2)"
+                        if name in spreads
+                        else name
+                    ) %},
+                    {{ "sqrt" if name in spreads }} (
+                        sum(units * ({{ term }}))
+                        / sum(case when {{ name }} is not null then units end)
                     ) as {{ name }}
                 {% endfor %}
             from typed
@@ -70,13 +121,31 @@
         segment,
         coalesce(typed.status, 'new_segment') as status
         {% for name in ["plug_in"] + numbers %}
-            , case when typed.eb_segment is null then overall.{{ name }} else typed.{{ name }} end as {{ name }}
+            ,
+            case
+                when typed.eb_segment is null then overall.{{ name }} else typed.{{ name }}
+            end as {{ name }}
         {% endfor %}
     from {{ segments }} as segments
     left join typed on segments.eb_segment = typed.eb_segment
     cross join overall
     where
-        {{ eb_sql.require_not("stored_rows is null", "'the prior table is empty. Make one with " ~ maker ~ "'") }}
-        and {{ eb_sql.require_not("stored_rows > stored_segments", "'the prior table has ', stored_rows, ' rows for ', stored_segments, ' segments. Keep one row for each eb_segment'") }}
-        and {{ eb_sql.require_not("stored_rows > 0 and segments.eb_segment = 'all' and typed.eb_segment is null", "'the prior table was fitted with per. Pass the same per here'") }}
+        {{
+            eb_sql.require_not(
+                "stored_rows is null", "'the prior table is empty. Make one with " ~ maker ~ "'"
+            )
+        }}
+        and
+        {{
+            eb_sql.require_not(
+                "stored_rows > stored_segments",
+                "'the prior table has ', stored_rows, ' rows for ', stored_segments, ' segments. Keep one row for each eb_segment'",
+            )
+        }}
+        and {{
+            eb_sql.require_not(
+                "stored_rows > 0 and segments.eb_segment = 'all' and typed.eb_segment is null",
+                "'the prior table was fitted with per. Pass the same per here'",
+            )
+        }}
 {% endmacro %}

@@ -19,7 +19,11 @@
                 eb__fits,
                 {% for name in spec.inputs %}
                     case
-                        when {{ impossible | join(" or ") }} {% for other in spec.inputs if other != name %} or {{ other }} is null {% endfor %}
+                        when
+                            {{ impossible | join(" or ") }}
+                            {% for other in spec.inputs if other != name %}
+                                or {{ other }} is null
+                            {% endfor %}
                         then null
                         else {{ name }}
                     end as {{ name }},
@@ -43,10 +47,14 @@
             group by eb__unit, eb__segment
         ),
         shown as (
-            select * {% for name, total in spec.shown.items() %}, {{ total }} as {{ name }} {% endfor %} from totals
+            select
+                *
+                {% for name, total in spec.shown.items() %}, {{ total }} as {{ name }} {% endfor %}
+            from totals
         )
     select
-        {{ eb_sql.pack_columns(["eb__unit", "eb__segment", "eb_n"] + spec.shown | list) }} as source_row,
+        {{ eb_sql.pack_columns(["eb__unit", "eb__segment", "eb_n"] + spec.shown | list) }}
+        as source_row,
         eb__segment as segment,
         fits,
         {% for name in family.inputs %}
@@ -56,7 +64,15 @@
             {% set condition, cause, remedy = spec.total_problem %}
             coalesce(
                 complaint,
-                case when {{ condition }} then concat('{{ cause }} (for example unit ', {{ eb_sql.text("eb__unit") }}, '). {{ remedy }}') end
+                case
+                    when {{ condition }}
+                    then
+                        concat(
+                            '{{ cause }} (for example unit ',
+                            {{ eb_sql.text("eb__unit") }},
+                            '). {{ remedy }}'
+                        )
+                end
             ) as
         {% endif %}
         complaint,
@@ -66,6 +82,12 @@
 
 {# The totals that fit the prior, under the usual names. #}
 {% macro fitting_totals(rows, family_name) %}
-    select segment, fits, complaint {% for name in eb_sql.family(family_name).inputs %}, fit_{{ name }} as {{ name }} {% endfor %}
+    select
+        segment,
+        fits,
+        complaint
+        {% for name in eb_sql.family(family_name).inputs %}
+            , fit_{{ name }} as {{ name }}
+        {% endfor %}
     from {{ rows }} as totals
 {% endmacro %}

@@ -1,0 +1,87 @@
+{# Steps 4 and 5: the posterior of each distinct unit, attached to the user's rows. #}
+{# What `shrunk` needs from each segment's prior. An explicit plug_in overrides the stored one. #}
+{% macro scoring_priors(priors, settings, family_name) %}
+    {% set family = eb_sql.family(family_name) %}
+    with
+        eb__tail as (select 1 - tail as p, tail, plug_in as asked from {{ settings }} as settings),
+        modes as (
+            select priors.*, tail, z, asked, coalesce(asked, plug_in) as textbook
+            from {{ priors }} as priors
+            cross join ({{ eb_sql.stage("normal_deviate", ["eb__tail"]) }}) as deviate
+        )
+    select
+        segment as prior_segment,
+        prior_mean,
+        power(
+            case
+                when textbook = plug_in then prior_sd when textbook then fitted_sd else honest_sd
+            end,
+            2
+        )
+        / {{ eb_sql.variance_function(family, "prior_mean") }} as spread,
+        case when textbook then 0 else mean_se * mean_se end as mean_variance,
+        case when textbook then 0 else spread_se * spread_se end as spread_variance,
+        {% if family.noise_model is defined %}
+            within_variance,
+            variance_df,
+            case
+                when textbook or within_df is null
+                then 1
+                else {{ eb_sql.student_inflation("greatest(within_df, 1)") }}
+            end as inflation,
+        {% endif %}
+        status as prior_status,
+        tail,
+        z
+    from modes
+{% endmacro %}
+
+{% macro result_column_names(family) %}
+    {{
+        return(
+            ["eb_raw", "eb_estimate", "eb_low", "eb_high", "eb_sd", "eb_weight", "eb_prior_mean"]
+            + (["eb_alpha", "eb_beta"] if family.counts else [])
+            + ["eb_family", "eb_status"]
+        )
+    }}
+{% endmacro %}
+
+{# The user's columns, then ours, from a table that has `source_row` and the columns of `shrunk`. #}
+{% macro result_columns(family) %}
+    {{ eb_sql.unpack_row("source_row") }}
+    {% for name in eb_sql.result_column_names(family) %}
+        , {% if name == "eb_family" %} '{{ family.name }}' as {% endif %} {{ name }}
+    {% endfor %}
+{% endmacro %}
+
+{# Counts are scored once per distinct pair, in `units`, and joined back. Other rows pass through. #}
+{% macro scored_rows(rows, units, priors, settings, family_name) %}
+    {% set family = eb_sql.family(family_name) %}
+    with
+        eb__scoring as {{ eb_sql.once() }} (
+            {{ eb_sql.stage("scoring_priors", [priors, settings], [family_name]) }}
+        ),
+        eb__paired as (
+            select
+                {% if family.counts %} segment, wanted, valid,
+                {% else %} source_row, complaint is null as valid,
+                {% endif %}
+                {{ family.inputs | join(", ") }},
+                eb__scoring.*
+            from {{ units if family.counts else rows }} as units
+            join eb__scoring on {{ eb_sql.same("segment", "prior_segment") }}
+        )
+    select {{ eb_sql.result_columns(family) }}
+    from
+    {% if family.counts %}
+            {{ rows }} as checked
+        join
+    {% endif %}
+        ({{ eb_sql.stage("shrunk", ["eb__paired"], [family_name]) }}) as posterior
+        {% if family.counts %}
+            on fits = wanted and (complaint is null) = valid
+            {% for name in ["segment"] + family.inputs %}
+                and {{ eb_sql.same("checked." ~ name, "posterior." ~ name) }}
+            {% endfor %}
+        {% endif %}
+{% endmacro %}
