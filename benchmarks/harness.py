@@ -1,0 +1,124 @@
+"""Time eb_sql beside its baselines in one run, and check that their answers agree."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import duckdb
+import psutil
+
+import eb_sql
+
+Job = Callable[[], Any]
+
+
+@dataclass
+class Baseline:
+    run: Job
+    target: float | None = None
+    """How many times faster eb_sql should be. 1 / 1.5 means at most 1.5 times slower."""
+    agrees: Callable[[Any, Any], None] | None = None
+    """Takes our result and the baseline's, and raises if they differ."""
+    seconds: Callable[[Any], float] | None = None
+    """Reads the time from the result, for a baseline that times itself in another process."""
+
+
+@dataclass
+class Case:
+    name: str
+    ours: Job
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+    target_seconds: float | None = None
+
+
+@dataclass
+class Timing:
+    seconds: float
+    peak_megabytes: float
+    result: Any
+
+
+def database(**tables: Any) -> duckdb.DuckDBPyConnection:
+    """A connection with eb_sql installed, and each data frame copied into a table."""
+    con = eb_sql.connect()
+    for name, frame in tables.items():
+        con.register("frame", frame)
+        con.execute(f"create table {name} as from frame")
+        con.unregister("frame")
+    return con
+
+
+def materialise(con: duckdb.DuckDBPyConnection, query: str) -> Job:
+    """A job that stores every row and column of `query`, and returns the table as a relation."""
+
+    def run() -> duckdb.DuckDBPyRelation:
+        con.execute(f"create or replace temp table result as {query}")
+        return con.table("result")
+
+    return run
+
+
+def peak_growth(job: Job) -> tuple[float, float, Any]:
+    """Seconds, the peak growth of resident memory in MB, and the result of one run."""
+    process, finished = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not finished.wait(0.01):
+            sizes.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        result = job()
+        seconds = time.perf_counter() - start
+        sizes.append(process.memory_info().rss)
+    finally:
+        finished.set()
+        watcher.join()
+    return seconds, (max(sizes) - sizes[0]) / 1e6, result
+
+
+def measure(job: Job, budget: float = 4.0) -> Timing:
+    """The best of up to five runs, stopping once `budget` seconds are spent."""
+    seconds, peak, result = peak_growth(job)
+    times = [seconds]
+    while len(times) < 5 and sum(times) < budget:
+        start = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - start)
+    return Timing(min(times), peak, result)
+
+
+HEADER = (
+    "| Work | eb_sql | Peak MB | Baseline | Its time | Its peak MB | Speed-up | Target |\n"
+    "|---|--:|--:|---|--:|--:|--:|---|"
+)
+
+
+def rows(case: Case) -> list[str]:
+    """Run a case, and describe it as rows of a Markdown table."""
+    ours = measure(case.ours)
+    lead = f"| {case.name} | {ours.seconds:.3f} s | {ours.peak_megabytes:.0f} |"
+    if not case.baselines:
+        limit = case.target_seconds
+        verdict = "" if limit is None else f"{limit} s, {_verdict(ours.seconds <= limit)}"
+        return [f"{lead} | | | | {verdict} |"]
+    lines = []
+    for name, baseline in case.baselines.items():
+        theirs = measure(baseline.run)
+        if baseline.agrees:
+            baseline.agrees(ours.result, theirs.result)
+        seconds = baseline.seconds(theirs.result) if baseline.seconds else theirs.seconds
+        peak = "" if baseline.seconds else f"{theirs.peak_megabytes:.0f}"
+        ratio, target = seconds / ours.seconds, baseline.target
+        verdict = "" if target is None else f"{target:.2g}x, {_verdict(ratio >= target)}"
+        lines.append(f"{lead} {name} | {seconds:.3f} s | {peak} | {ratio:.2f}x | {verdict} |")
+    return lines
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "missed"
