@@ -3,4 +3,5 @@
     {% for family in ["rate", "count", "mean", "effect"] %}
         {% do eb_sql.define_family(family) %}
     {% endfor %}
+    {% do eb_sql.define_decisions() %}
 {% endmacro %}

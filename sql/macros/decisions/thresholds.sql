@@ -1,0 +1,94 @@
+{# Is each unit's true value beyond a threshold? Adds eb_prob and eb_qvalue. #}
+
+{% macro above(result, threshold, per=none) %}
+    {{ eb_sql.decision(result, per, threshold, "true", "threshold_answers", ["eb_prob", "eb_qvalue"]) }}
+{% endmacro %}
+
+{% macro below(result, threshold, per=none) %}
+    {{ eb_sql.decision(result, per, threshold, "false", "threshold_answers", ["eb_prob", "eb_qvalue"]) }}
+{% endmacro %}
+
+{# `argument` is the threshold, and `setting` is true for "above". #}
+{% macro threshold_answers(posteriors) %}
+    {% set case = "segment, setting, shape, m, sd, x" %}
+    with
+        units as {{ eb_sql.repeated() }} (select *, {{ eb_sql.number("argument") }} as x from {{ posteriors }} as p),
+        grouped as (
+            select {{ case }}, count(*) as copies
+            from units
+            where
+                {% set failed = "argument is not null and (x is null or x = " ~ eb_sql.double("'NaN'") ~ ")" %}
+                {{ eb_sql.require_not(failed, "'threshold must be a number, not ', argument, '. Write a column name without quotes'") }}
+                and shape is not null
+                and x is not null
+            group by {{ case }}
+        ),
+
+        {# A point mass, or a threshold outside the support, leaves no doubt. #}
+        cases as {{ eb_sql.once() }} (
+            select
+                *,
+                case
+                    when sd = 0 or not {{ eb_sql.is_finite("x") }} then 'certain'
+                    when shape <> 'normal' and m = 0 or shape = 'beta' and m = 1 then 'certain'
+                    when shape <> 'normal' and x <= 0 or shape = 'beta' and x >= 1 then 'certain'
+                    else shape
+                end as route
+            from grouped
+        ),
+        {% set size = eb_sql.beta_size("m", "sd") %}
+        {% set routes = {
+            "beta": ["m * " ~ size, "(1 - m) * " ~ size],
+            "gamma": ["m / sd * m / sd", "m / sd / sd"],
+            "normal": ["m", "sd"],
+        } %}
+        {% for route, (a, b) in routes.items() %}
+            eb__{{ route }}_cases as (select *, {{ a }} as a, {{ b }} as b from cases where route = '{{ route }}'),
+            {{ route }}_areas as ({{ eb_sql.stage(route ~ "_tails", ["eb__" ~ route ~ "_cases"]) }}),
+        {% endfor %}
+        areas as (
+            {% for route in routes %}
+                select {{ case }}, copies, below, above
+                from {{ route }}_areas
+                union all
+            {% endfor %}
+            select
+                {{ case }},
+                copies,
+                case when m < x or m = x and setting then 1e0 else 0e0 end,
+                case when m > x or m = x and not setting then 1e0 else 0e0 end
+            from cases
+            where route = 'certain'
+        ),
+        chances as (
+            select
+                {{ case }},
+                copies,
+                greatest(0e0, least(1e0, case when setting then above else below end)) as prob,
+                greatest(0e0, least(1e0, case when setting then below else above end)) as doubt
+            from areas
+        ),
+
+        {# The q-value is the mean error probability of all units at least as sure (Storey 2003).
+           The default frame takes in ties. Decimals add up the same in any order. #}
+        answers as (
+            select
+                {{ case }},
+                prob,
+                least(
+                    doubt,
+                    {{ eb_sql.double("sum(cast(doubt * copies as decimal(38, 27))) over surer") }} / sum(copies) over surer
+                ) as qvalue
+            from chances
+            window surer as (partition by segment order by doubt)
+        )
+    select u.eb__result, a.prob as eb_prob, a.qvalue as eb_qvalue
+    from units as u
+    left join
+        answers as a
+        on u.m = a.m
+        and u.sd = a.sd
+        and u.x = a.x
+        and u.shape = a.shape
+        and {{ eb_sql.same("u.segment", "a.segment") }}
+{% endmacro %}
