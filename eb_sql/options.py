@@ -46,7 +46,7 @@ ARGUMENTS = {
     "beta": Argument("With alpha, a prior to use instead of fitting one."),
     "prior_mean": Argument("With prior_sd, a prior to use instead of fitting one."),
     "prior_sd": Argument("With prior_mean, a prior to use instead of fitting one."),
-    "variances": Argument("'pooled' gives all units one variance. Default: 'moderated'."),
+    "variances": Argument("Each unit's variance: moderated (the default), pooled, or its own."),
     "threshold": Argument("A number, or a column of them.", "number"),
     "top": Argument("How many places eb_prob_top is about. Default: 10."),
     "ascending": Argument("Rank the lowest unit first."),
@@ -77,7 +77,7 @@ class Fitting(Scoring, total=False):
 
 
 class Variances(TypedDict, total=False):
-    variances: Literal["moderated", "pooled"]
+    variances: Literal["moderated", "pooled", "own"]
 
 
 class CountingFit(Fitting, total=False):

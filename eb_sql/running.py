@@ -90,16 +90,17 @@ def _steps(call: Call, tables: list[str], arguments: dict[str, Any], quantile: s
 
 def _summary(call: Call, source: Source, result: duckdb.DuckDBPyRelation) -> Any:
     """Fetch a table of totals or priors, with its keys as the source had them."""
-    by_identifier = {quote(name): name for name in result.columns}
-    named = dict.fromkeys(map(source.scope.column, call.columns("unit") + call.columns("per")))
-    keys = [by_identifier[key] for key in named if key in by_identifier]
-    table = source.typed(result.to_arrow_table(), keys)
+    named = [source.scope.name(name) for name in call.columns("unit") + call.columns("per")]
+    # A key that is called like one of the macro's own columns comes back as name_1.
+    renamed = set(result.columns) - set(named)
+    keys = {f"{name}_1" if f"{name}_1" in renamed else name: name for name in named}
+    table = source.typed(result.to_arrow_table(), list(keys))
     if call.name.endswith("_by"):
         assert source.con is not None
         table = source.con.from_arrow(table).order(", ".join(map(quote, keys))).to_arrow_table()
     if source.frame is None:
         return table
-    return source.frame.summary(table, {key: source.origins[key] for key in keys})
+    return source.frame.summary(table, {key: source.origins[name] for key, name in keys.items()})
 
 
 def _extended(source: Source, query: str) -> Any:

@@ -18,9 +18,13 @@ class Scope:
     def _position(self, name: str) -> int:
         return position(self.aliases.get(name, name), self.relation.columns)
 
+    def name(self, name: str) -> str:
+        """The column's name in the relation."""
+        return self.relation.columns[self._position(name)]
+
     def column(self, name: str) -> str:
         """The column as a SQL identifier."""
-        return quote(self.relation.columns[self._position(name)])
+        return quote(self.name(name))
 
     def type(self, name: str) -> str:
         return str(self.relation.types[self._position(name)].id)
