@@ -10,7 +10,7 @@
                 max(higher) as mean,
                 round(mean - sum(copies * s)) as sure,
                 sum(copies) as members,
-                3.3 * sqrt(sum({{ eb_sql.summable("copies * s * (1 - s)") }})) + 1 as margin
+                {{ eb_sql.count_margin("sum(" ~ eb_sql.summable("copies * s * (1 - s)") ~ ")") }} as margin
             from {{ cells }}
             where cell is not null
             group by seg, cell

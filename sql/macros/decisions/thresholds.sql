@@ -12,15 +12,16 @@
 {% macro threshold_answers(posteriors) %}
     {% set case = "segment, setting, shape, m, sd, x" %}
     with
-        units as {{ eb_sql.repeated() }} (select *, {{ eb_sql.number("argument") }} as x from {{ posteriors }} as p),
+        {% set x = eb_sql.number("argument") %}
+        {% set failed = "argument is not null and (" ~ x ~ " is null or " ~ x ~ " = " ~ eb_sql.double("'NaN'") ~ ")" %}
+        {% set message = "'threshold must be a number, not ', argument, '. Write a column name without quotes'" %}
+        units as {{ eb_sql.repeated() }} (
+            select *, case when {{ eb_sql.require_not(failed, message) }} then {{ x }} end as x from {{ posteriors }} as p
+        ),
         grouped as (
             select {{ case }}, count(*) as copies
             from units
-            where
-                {% set failed = "argument is not null and (x is null or x = " ~ eb_sql.double("'NaN'") ~ ")" %}
-                {{ eb_sql.require_not(failed, "'threshold must be a number, not ', argument, '. Write a column name without quotes'") }}
-                and shape is not null
-                and x is not null
+            where shape is not null and x is not null
             group by {{ case }}
         ),
 

@@ -56,7 +56,7 @@
             select
                 pair, task, u, l, ln_d, ln_room, left_knee, right_knee,
                 list_transform(
-                    [l_lo, least(l_hi, u_hi, if(l_hi < 1e300, l_hi, right_knee + depth)), greatest(l_lo, u_lo, if(u_lo > -1e300, u_lo, left_knee - depth)), u_hi],
+                    [l_lo, least(l_hi, u_hi), greatest(l_lo, u_lo), u_hi],
                     lambda t: greatest(left_knee, least(right_knee, t)) - ln(1 + greatest(left_knee - t, 0)) + ln(1 + greatest(t - right_knee, 0))
                 ) as s,
                 l_lo >= u_hi as apart,
@@ -105,8 +105,9 @@
                 if(over_l, u_t, -l_t) as t,
                 if(over_l, u.a, l.b) as alpha,
                 if(over_l, u.b, l.a) as beta,
-                if(apart, 0, h * (1 + pull + push) * exp(greatest(-700, if(over_l, l_density - l_bend, u_density - u_bend)))) as weight,
-                exp(greatest(-700, least(600, if(over_l, u_density + abs(u_t) + 2 * u_log, l_density + abs(l_t) + 2 * l_log)))) as other,
+                if(apart, 0, h * (1 + pull + push)) as dt,
+                dt * exp(greatest(-700, if(over_l, l_density - l_bend, u_density - u_bend))) as weight,
+                dt * exp(greatest(-700, least(300, l_density - l_bend + u_density + abs(u_t) + 2 * u_log))) as joint,
                 {# The other variable's expected excess at this node is lead * tail + rest. #}
                 if(task = 0, if(over_l, 1, -1) * (if(over_l, u.a / u.n, l.a / l.n) - exp(greatest(-700, least(u_t, 0) - u_log))), 0) as lead,
                 if(task = 0, exp(greatest(-700, if(over_l, u_density, l_density))) / if(over_l, u.n, l.n), 0) as rest
@@ -117,7 +118,7 @@
         pair,
         task,
         sum(weight * upper) as beyond,
-        sum(weight * other) as density,
+        sum(joint) as density,
         sum(weight * (lead * upper + rest)) as excess
     from areas
     group by all
