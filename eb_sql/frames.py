@@ -1,13 +1,16 @@
 """Take columns out of a data frame as Arrow, and give results back as the same kind of frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from eb_sql.errors import Error, plain_errors
+
+Positions = np.ndarray[Any, Any]
 
 
 class Frame(ABC):
@@ -25,8 +28,8 @@ class Frame(ABC):
         """One column, as an Arrow array."""
 
     @abstractmethod
-    def extended(self, added: pa.Table) -> Any:
-        """The user's frame, untouched, with the columns of `added` after its own."""
+    def extended(self, added: pa.Table, rows: Positions) -> Any:
+        """The user's frame, untouched, then the columns of `added`, whose rows are `rows`."""
 
     @abstractmethod
     def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
@@ -51,8 +54,8 @@ class ArrowFrame(Frame):
     def column(self, index: int) -> Any:
         return self.data.column(index)
 
-    def extended(self, added: pa.Table) -> Any:
-        table = self.data
+    def extended(self, added: pa.Table, rows: Positions) -> Any:
+        table, added = self.data, added.take(_inverse(rows))
         for field, column in zip(added.schema, added.columns, strict=True):
             table = table.append_column(field, column)
         return table
@@ -73,10 +76,10 @@ class PolarsFrame(Frame):
     def column(self, index: int) -> Any:
         return self.data.to_series(index).to_arrow()
 
-    def extended(self, added: pa.Table) -> Any:
+    def extended(self, added: pa.Table, rows: Positions) -> Any:
         import polars as pl
 
-        return self._as_given(self.data.hstack(pl.DataFrame(added)))
+        return self._as_given(self.data.hstack(pl.DataFrame(added.take(_inverse(rows)))))
 
     def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
         import polars as pl
@@ -106,10 +109,10 @@ class PandasFrame(Frame):
         self._sent_as_text.add(index)
         return pa.array(series.astype(object).map(str).where(series.notna(), None), pa.string())
 
-    def extended(self, added: pa.Table) -> Any:
+    def extended(self, added: pa.Table, rows: Positions) -> Any:
         import pandas as pd
 
-        columns = to_pandas(added)
+        columns = to_pandas(added, rows)
         columns.index = self.data.index
         return pd.concat([self.data, columns], axis=1).__finalize__(self.data)
 
@@ -131,23 +134,45 @@ class PandasFrame(Frame):
         return super().mask(mask)
 
 
-def to_pandas(table: pa.Table) -> Any:
-    """A pandas frame in which whole numbers with gaps stay whole and our labels are categories."""
+def _inverse(rows: Positions) -> Positions:
+    return _scattered([np.arange(len(rows))], rows, np.int64)
+
+
+def _scattered(chunks: Iterable[Any], rows: Positions, dtype: Any) -> np.ndarray[Any, Any]:
+    """Join Arrow's read-only chunks and put their values at `rows`, in a single copy."""
+    # Arrow's pool recycles memory, where NumPy would wait for fresh pages from the system.
+    memory = pa.allocate_buffer(len(rows) * np.dtype(dtype).itemsize)
+    values, start = np.frombuffer(memory, dtype), 0
+    for chunk in chunks:
+        values[rows[start : start + len(chunk)]] = np.asarray(chunk)
+        start += len(chunk)
+    return values
+
+
+def to_pandas(table: pa.Table, rows: Positions | None = None) -> Any:
+    """A pandas frame in which whole numbers with gaps stay whole and our labels are categories.
+
+    `rows` says where each row goes, if not in order.
+    """
     import pandas as pd
 
-    columns = []
+    places = np.arange(len(table)) if rows is None else rows
+    columns: list[Any] = []
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if name in ("eb_family", "eb_status"):
-            columns.append(column.dictionary_encode().to_pandas())
-        elif pa.types.is_integer(column.type) and column.null_count:
-            dtype = str(column.type).replace("uint", "UInt").replace("int", "Int")
-            columns.append(column.to_pandas(integer_object_nulls=True).astype(dtype))
-        elif pa.types.is_primitive(column.type) and not pa.types.is_temporal(column.type):
-            # pandas must be able to write to the values, and Arrow's own memory is read-only.
-            values = column.to_numpy()
-            columns.append(values if values.flags.writeable else values.copy())
+        kind = column.type
+        if name in ("eb_family", "eb_status") and len(column) and not column.null_count:
+            chunks = column.dictionary_encode().chunks
+            codes = _scattered((chunk.indices for chunk in chunks), places, np.int32)
+            columns.append(pd.Categorical.from_codes(codes, chunks[-1].dictionary.to_pylist()))
+        elif pa.types.is_floating(kind) or (pa.types.is_integer(kind) and not column.null_count):
+            columns.append(_scattered(column.chunks, places, kind.to_pandas_dtype()))
         else:
-            columns.append(column.to_pandas())
+            series = (column if rows is None else column.take(_inverse(rows))).to_pandas(
+                integer_object_nulls=True
+            )
+            if pa.types.is_integer(kind):
+                series = series.astype(str(kind).replace("uint", "UInt").replace("int", "Int"))
+            columns.append(series.copy())
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.column_names)
     return frame

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from eb_sql import covariates, sources
@@ -16,6 +15,8 @@ from eb_sql.files import File
 from eb_sql.frames import to_pandas
 from eb_sql.names import quote
 from eb_sql.sources import PRIORS, ROW, SOURCE, Source
+
+_LARGE = 200_000  # rows
 
 
 def run(call: Call) -> Any:
@@ -35,7 +36,7 @@ def run_to_arrow(call: Call) -> Any:
         if priors is not None:
             source.con.register(PRIORS, priors.to_arrow_table())
         if call.summarises:
-            return _summary(call, source, source.con.sql(query))
+            return _summary(call, source, _fetch(source.con, query, large=False))
         return _extended(source, query)
 
 
@@ -88,13 +89,13 @@ def _steps(call: Call, tables: list[str], arguments: dict[str, Any], quantile: s
     return query
 
 
-def _summary(call: Call, source: Source, result: duckdb.DuckDBPyRelation) -> Any:
-    """Fetch a table of totals or priors, with its keys as the source had them."""
+def _summary(call: Call, source: Source, result: pa.Table) -> Any:
+    """Finish a table of totals or priors, with its keys as the source had them."""
     named = [source.scope.name(name) for name in call.columns("unit") + call.columns("per")]
     # A key that is called like one of the macro's own columns comes back as name_1.
-    renamed = set(result.columns) - set(named)
+    renamed = set(result.column_names) - set(named)
     keys = {f"{name}_1" if f"{name}_1" in renamed else name: name for name in named}
-    table = source.typed(result.to_arrow_table(), list(keys))
+    table = source.typed(result, list(keys))
     if call.name.endswith("_by"):
         assert source.con is not None
         table = source.con.from_arrow(table).order(", ".join(map(quote, keys))).to_arrow_table()
@@ -108,12 +109,16 @@ def _extended(source: Source, query: str) -> Any:
     assert source.con is not None
     assert source.frame is not None
     sent = ", ".join(quote(name) for name in source.scope.relation.columns if name != ROW)
-    result = source.con.sql(f"select * exclude ({sent}) from (\n{query}\n)").to_arrow_table()
-    rows, added = result[ROW].to_numpy(), result.drop_columns(ROW)
-    if len(rows) != len(source.frame.data):
-        raise RuntimeError(f"{len(source.frame.data)} rows went in, and {len(rows)} came out")
-    if np.any(rows[1:] < rows[:-1]):
-        order = np.empty_like(rows)
-        order[rows] = np.arange(len(rows))
-        added = added.take(pa.array(order))
-    return source.frame.extended(added)
+    size = len(source.frame.data)
+    query = f"select * exclude ({sent}) from (\n{query}\n)"
+    result = _fetch(source.con, query, large=size > _LARGE)
+    if len(result) != size:
+        raise RuntimeError(f"{size} rows went in, and {len(result)} came out")
+    return source.frame.extended(result.drop_columns(ROW), result[ROW].to_numpy())
+
+
+def _fetch(con: duckdb.DuckDBPyConnection, query: str, *, large: bool) -> pa.Table:
+    """A relation binds its query twice, and a table copies its rows: pay whichever is less."""
+    if not large:
+        con.execute(f"create temporary table eb_sql_result as {query}")
+    return con.sql(query if large else "from eb_sql_result").to_arrow_table()
