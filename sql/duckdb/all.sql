@@ -2,6 +2,7 @@
 {% macro define_all() %}
     {% for family in ["rate", "count", "mean", "effect"] %}
         {% do eb_sql.define_family(family) %}
+        {% do eb_sql.define_nested(family) %}
     {% endfor %}
     {% do eb_sql.define_decisions() %}
 {% endmacro %}

@@ -5,14 +5,18 @@
 {% endmacro %}
 
 {# The text of a tuple or list is escaped so that it can be cast back to a list of its parts. #}
+{% macro key_list(column) %}
+    case
+        when {{ eb_sql.matches("typeof(" ~ column ~ ")", "^(TUPLE|STRUCT)|\\]$") }}
+        then cast('[' || cast({{ column }} as varchar)[2:-2] || ']' as varchar[])
+        else [cast({{ column }} as varchar)]
+    end
+{% endmacro %}
+
 {% macro stored__key_text(column, expressions) %}
     array_to_string(
         list_transform(
-            case
-                when {{ eb_sql.matches("typeof(" ~ column ~ ")", "^(TUPLE|STRUCT)|\\]$") }}
-                then cast('[' || cast({{ column }} as varchar)[2:-2] || ']' as varchar[])
-                else [cast({{ column }} as varchar)]
-            end,
+            {{ eb_sql.key_list(column) }},
             lambda eb__part:
             {{ eb_sql.key_part_text("eb__part", eb_sql.is_fractional_type(column)) }}
         ),

@@ -8,7 +8,7 @@
 {% endmacro %}
 
 {% macro default__stage(name, tables, settings) %}
-    {{ return(eb_sql[name](*(tables + settings))) }}
+    {{ return("select * from (" ~ eb_sql[name](*(tables + settings)) ~ "\n) as stage") }}
 {% endmacro %}
 
 {# The query `branch(value)`, for an option that decides which steps run. #}

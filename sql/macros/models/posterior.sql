@@ -4,8 +4,7 @@
    The posterior's variance is V(estimate) * t / (1 + c * t), where t = weight * noise is one over
    the posterior's size (alpha + beta for a rate, beta for a count). Errors in the prior's mean
    and spread add to t by the delta method, so the result stays in the family. #}
-{% macro shrunk(units, family_name) %}
-    {% set family = eb_sql.family(family_name) %}
+{% macro posterior_steps(units, family) %}
     {% set modelled = family.noise_model is defined %}
     {% set room = eb_sql.headroom(family, "spread") %}
     with
@@ -89,6 +88,13 @@
             {% else %}select *, sqrt(textbook_t + added) as eb_sd from located
             {% endif %} {{ eb_sql.fence() }}
         )
+{% endmacro %}
+
+{# The posterior, with its interval and status. #}
+{% macro shrunk(units, family_name) %}
+    {% set family = eb_sql.family(family_name) %}
+    {% set modelled = family.noise_model is defined %}
+    {{ eb_sql.posterior_steps(units, family) }}
     select
         *,
         {% if family.counts %}

@@ -85,7 +85,7 @@
 {% macro checked_rows(input, family_name, purpose) %}
     {% set family = eb_sql.family(family_name) %}
     select
-        {% if purpose == "score" %} eb__row as source_row, {% endif %}
+        {% if purpose == "score" %} eb__row as source_row, eb__unit as unit, {% endif %}
         eb__segment as segment,
         eb__segment_label <> 'NULL' as segmented,
         eb__fits as fits,
