@@ -1,14 +1,12 @@
 import duckdb
 import pytest
 
-from eb_sql import udf
 from eb_sql.templates import stored_macros
 
 
 @pytest.fixture(scope="session")
 def database():
     database = duckdb.connect()
-    udf.register(database)
     for name, definition in stored_macros().items():
         database.execute(f"create macro {name}{definition}")
     return database

@@ -5,4 +5,5 @@
         {% do eb_sql.define_nested(family) %}
     {% endfor %}
     {% do eb_sql.define_decisions() %}
+    {% do eb_sql.define_distributions() %}
 {% endmacro %}
