@@ -2,8 +2,10 @@
 {% macro define_all() %}
     {% for family in ["rate", "count", "mean", "effect"] %}
         {% do eb_sql.define_family(family) %}
+        {% do eb_sql.define_regression(family) %}
         {% do eb_sql.define_nested(family) %}
     {% endfor %}
     {% do eb_sql.define_decisions() %}
+    {% do eb_sql.define_checks() %}
     {% do eb_sql.define_distributions() %}
 {% endmacro %}

@@ -22,7 +22,7 @@
 
 {# The likelihood's parameters are eta = ln(mean) and the dispersion 1 / alpha. #}
 {% macro count_link(mean) %} ln({{ mean }}) {% endmacro %}
-{% macro count_mean(eta) %} {{ eb_sql.safe_exp(eta) }} {% endmacro %}
+{% macro count_mean(eta) %} exp(least(greatest({{ eta }}, -230), 230)) {% endmacro %}
 {% macro count_dispersion(spread, mean) %} ({{ spread }} / {{ mean }}) {% endmacro %}
 {% macro count_spread(dispersion, mean) %}({{ dispersion }} * {{ mean }}) {% endmacro %}
 

@@ -22,7 +22,7 @@
 
 {# The likelihood's parameters are eta = logit(mean) and the dispersion 1 / (alpha + beta). #}
 {% macro rate_link(mean) %} ln({{ mean }} / (1 - {{ mean }})) {% endmacro %}
-{% macro rate_mean(eta) %}(1 / (1 + {{ eb_sql.safe_exp("-(" ~ eta ~ ")") }})) {% endmacro %}
+{% macro rate_mean(eta) %}(1 / (1 + {{ eb_sql.count_mean("-(" ~ eta ~ ")") }})) {% endmacro %}
 {% macro rate_dispersion(spread, mean) %}({{ spread }} / (1 - {{ spread }})) {% endmacro %}
 {% macro rate_spread(dispersion, mean) %}({{ dispersion }} / (1 + {{ dispersion }})) {% endmacro %}
 
@@ -61,7 +61,7 @@
         log_rising as loglik,
         slope * lever as mean_score,
         - slope as spread_score,
-        bend * lever * lever as mean_information,
+        (bend * lever - slope * side * (1 - 2 * share)) * lever as mean_information,
         (slope - bend) * lever as cross_information,
         bend - slope as spread_information
     from factorials

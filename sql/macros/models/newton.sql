@@ -1,121 +1,100 @@
 {# Step 3 by likelihood: Newton's method on every segment at once, for every family.
 
-   The parameters are eta, the mean on the link scale, and the logarithm of the dispersion. A step
-   is clipped, and is shortened until the likelihood does not fall. The normal families maximise
-   the restricted likelihood (Patterson and Thompson 1971), and profile out a common scale of the
-   noise when that is estimated from `within_df` degrees of freedom.
+   The parameters are eta, which sets the mean on the link scale, and the logarithm of the
+   dispersion. For a flat prior eta is a number. For a regression it is an array of coefficients,
+   and `cells` holds the covariates; newton_algebra.sql has what differs between the two.
 
-   `starts` has segment, start, units, origin, eta, log_dispersion, negligible (the log dispersion
-   that counts as none) and within_df. The result has each start's last row. #}
-{% macro newton(pieces, starts, family_name) %}
-    {% set family = eb_sql.family(family_name) %}
-    {% set restricted = not family.counts %}
-    {% set sums = [
-        "loglik",
-        "mean_score",
-        "spread_score",
-        "mean_information",
-        "cross_information",
-        "spread_information",
-    ] %}
+   A step is clipped, and is shortened until the likelihood does not fall. The normal families
+   maximise the restricted likelihood (Patterson and Thompson 1971), and profile out a common scale
+   of the noise when that is estimated from `within_df` degrees of freedom.
+
+   `starts` has segment, start, units, terms (the number of free parts of eta), origin, eta,
+   log_dispersion, pinned (if the dispersion is to stay there), negligible (the log dispersion that
+   counts as none) and within_df. The result has each start's last row. #}
+{% macro newton(pieces, starts, likelihood, cells=none) %}
+    {% set restricted = likelihood == "normal" %}
+    {% set algebra = eb_sql.vector_algebra(cells) if cells else eb_sql.scalar_algebra() %}
+    {% set each, dot = algebra.each, algebra.dot %}
+    {% set fixed = (
+        ["segment", "start", "units", "terms", "origin", "pinned", "negligible", "within_df"]
+        + algebra.fixed
+    ) | join(", ") %}
+    {% set freedom = "(within_df + units - terms)" %}
     {# The error after the last step is about its square, except that REML's curvature is inexact #}
-    {% set tolerance = "1e-8" if restricted else "2e-5" %}
+    {% set tolerance = "1e-8" if restricted else algebra.tolerance %}
+    {% set settled = (
+        "abs(stride) < "
+        ~ tolerance
+        ~ " and "
+        ~ ("gain < 1e-9 * units" if restricted else "movement < " ~ tolerance)
+    ) %}
     with recursive
         path as (
             select
-                segment,
-                start,
-                units,
-                origin,
-                negligible,
-                within_df,
+                {{ fixed }},
                 0 as iterations,
                 {{ eb_sql.text("null") }} as outcome,
                 eta,
                 log_dispersion,
-                {% for name in ["eta_step", "spread_step", "slack"] %}
-                    {{ eb_sql.double(0) }} as {{ name }},
-                {% endfor %}
+                {{ each("0 * eta[i]") }} as eta_step,
+                {{ eb_sql.double(0) }} as spread_step,
+                {{ eb_sql.double(0) }} as slack,
                 {{ eb_sql.double("-1e300") }} as best,
-                {{ eb_sql.double(1) }} as noise_scale
+                {{ eb_sql.double(1) }} as noise_scale,
+                eta as covariance
             from {{ starts }} as starts
             union all
             (
                 with
-                    running as {{ eb_sql.once() }} (select * from path where outcome is null),
-                    trials as (
-                        select pieces.*, start, origin, eta, dispersion
-                        from {{ pieces }} as pieces
-                        join
-                            (
-                                select
-                                    segment,
-                                    start,
-                                    origin,
-                                    eta + eta_step as eta,
-                                    exp(log_dispersion + spread_step) as dispersion
-                                from running
-                            ) as trial
-                            on {{ eb_sql.same("pieces.segment", "trial.segment") }}
-                    ),
-                    sums as (
+                    running as {{ eb_sql.once() }} (
                         select
-                            segment as summed_segment,
-                            start as summed_start,
-                            {% for name in sums %}
-                                sum(copies * {{ name }}) as {{ name }},
-                            {% endfor %}
-                            {% if restricted %}
-                                sum(ln(exactness)) / 2 as determinant,
-                                sum(own_share) / 2 as shares,
-                                sum(own_share * own_share) / 2 as squared_shares,
-                                sum(own_share * exactness) / sum(exactness) / 2 as mean_shares,
-                            {% endif %}
-                            -- What rounding can do to the likelihood and to its slope
-                            1e-14 * sum(abs(copies * loglik)) as loglik_rounding,
-                            1e-15 * sum(
-                                abs(copies * {{ "spread_score" if restricted else "slope" }})
-                            ) as score_rounding
-                        from ({{ eb_sql[family.likelihood.macros ~ "_terms"]("trials") }}) as terms
-                        group by segment, start
+                            *,
+                            {{ each("eta[i] + eta_step[i]") }} as trial_eta,
+                            log_dispersion + spread_step as trial_log_dispersion
+                        from path
+                        where outcome is null
                     ),
+                    eb__trials as ({{ algebra.trials(pieces, cells) }}),
+                    derivatives as ({{ eb_sql.stage(likelihood ~ "_terms", ["eb__trials"]) }}),
+                    sums as ({{ algebra.sums(eb_sql.newton_sums(restricted), cells) }}),
                     -- Eliminate eta, leaving a problem in the dispersion alone
-                    profiled as (
+                    solved as (
                         select
-                            running.*,
-                            sums.*,
-                            mean_score / mean_information as eta_shift,
-                            cross_information / mean_information as eta_drift,
-                            spread_score
-                            - cross_information * mean_score / mean_information as own_score,
-                            spread_information
-                            - cross_information
-                            * cross_information
-                            / mean_information as own_information,
-                            coalesce(
-                                (within_df - 2 * loglik) / (within_df + units - 1), 1
-                            ) as trial_scale
+                            *,
+                            {{ algebra.times("inverse", "mean_score") }} as eta_shift,
+                            {{ algebra.times("inverse", "cross_information") }} as eta_drift
                         from running
                         join
                             sums
                             on {{ eb_sql.same("segment", "summed_segment") }}
-                            and start = summed_start
+                            and start = summed_start {{ eb_sql.fence() }}
+                    ),
+                    profiled as (
+                        select
+                            *,
+                            {% if restricted %}
+                                coalesce((within_df - 2 * loglik) / {{ freedom }}, 1) as trial_scale,
+                                {{ algebra.shared_trace }} / 2 as mean_shares,
+                            {% endif %}
+                            spread_score
+                            - {{ dot("cross_information", "eta_shift") }} as own_score,
+                            spread_information
+                            - {{ dot("cross_information", "eta_drift") }} as own_information
+                        from solved {{ eb_sql.fence() }}
                     ),
                     judged as (
                         select
                             *,
                             {% if restricted %}
-                                coalesce(- (within_df + units - 1) * ln(trial_scale) / 2, loglik)
+                                coalesce(- {{ freedom }} * ln(trial_scale) / 2, loglik)
                                 + determinant
-                                - ln(mean_information) / 2 as height,
+                                - {{ algebra.log_determinant }} / 2 as height,
                                 own_score / trial_scale - shares + mean_shares as score,
-                                own_information / trial_scale - coalesce(
-                                    2 * power(own_score / trial_scale, 2) / (within_df + units - 1),
-                                    0
-                                )
+                                own_information / trial_scale
+                                - coalesce(2 * power(own_score / trial_scale, 2) / {{ freedom }}, 0)
                                 + shares
                                 - squared_shares
-                                - mean_shares * (1 - 2 * mean_shares) as information,
+                                - mean_shares * (1 - 2 * mean_shares / terms) as information,
                                 1e-9
                                 + loglik_rounding
                                 + 1e-13
@@ -134,7 +113,11 @@
                             *,
                             height >= best - margin as accepted,
                             case
-                                when abs(score) <= score_rounding
+                                when
+                                    pinned
+                                    or abs(score) <= score_rounding
+                                    or score < 0
+                                    and trial_log_dispersion < negligible
                                 then 0
                                 when score > 0
                                 then score / greatest(information, score / 2)
@@ -144,50 +127,51 @@
                             end as stride
                         from judged {{ eb_sql.fence() }}
                     ),
-                    clipped as (
-                        select
-                            *,
-                            eta_shift - eta_drift * stride as eta_stride,
-                            {{
-                                (
-                                    "1"
-                                    if restricted
-                                    else "2 / greatest(abs(eta_shift - eta_drift * stride), 2)"
-                                )
-                            }} as reach
+                    directed as (
+                        select *, {{ each("eta_shift[i] - eta_drift[i] * stride") }} as eta_stride
                         from stepped {{ eb_sql.fence() }}
+                    ),
+                    -- The link scale of a rate or count may move only so far, but further each time
+                    clipped as (
+                        {% if restricted %}
+                            select
+                                *, {{ dot("mean_score", "eta_shift") }} as gain, 1 as reach
+                            from directed
+                        {% else %}
+                            select *, 1 / greatest(movement / (2 + iterations), 1) as reach
+                            from ({{ algebra.movement }}) as moved
+                        {% endif %}
+                        {{ eb_sql.fence() }}
                     )
                 select
-                    segment,
-                    start,
-                    units,
-                    origin,
-                    negligible,
-                    within_df,
+                    {{ fixed }},
                     iterations + 1,
+                    {% set outcome %}
+                        case
+                            when accepted and {{ settled }}
+                            then
+                                case
+                                    when trial_log_dispersion < negligible
+                                    then 'boundary'
+                                    else 'converged'
+                                end
+                            when iterations >= 99
+                            then 'not_converged'
+                        end
+                    {% endset %}
+                    {{ eb_sql.text(outcome) }},
+                    case when accepted then trial_eta else eta end,
+                    case when accepted then trial_log_dispersion else log_dispersion end,
                     {{
-                        eb_sql.text(
-                            "case"
-                            ~ " when accepted and log_dispersion + spread_step < negligible and stride <= 0 then 'boundary'"
-                            ~ " when accepted and abs(stride) < "
-                            ~ tolerance
-                            ~ " and "
-                            ~ (
-                                "eta_stride * eta_stride * mean_information < 1e-9 * units"
-                                if restricted
-                                else "abs(eta_stride) < " ~ tolerance
-                            )
-                            ~ " then 'converged'"
-                            ~ " when iterations >= 99 then 'not_converged' end"
+                        each(
+                            "case when accepted then reach * eta_stride[i] else 0.4e0 * eta_step[i] end"
                         )
                     }},
-                    case when accepted then eta + eta_step else eta end,
-                    case when accepted then log_dispersion + spread_step else log_dispersion end,
-                    case when accepted then reach * eta_stride else 0.4e0 * eta_step end,
                     case when accepted then reach * stride else 0.4e0 * spread_step end,
                     margin,
                     case when accepted then height else best end,
-                    case when accepted then trial_scale else noise_scale end
+                    {{ "case when accepted then trial_scale else noise_scale end" if restricted else "noise_scale" }},
+                    {{ algebra.inverse if restricted else algebra.covariance }}
                 from clipped
             )
         )
@@ -200,10 +184,42 @@
         best,
         slack,
         noise_scale,
-        eta + case when outcome = 'converged' then eta_step else 0 end as eta,
+        covariance,
+        {{ each("eta[i] + case when outcome = 'not_converged' then 0 else eta_step[i] end") }}
+        as eta,
         exp(
             log_dispersion + case when outcome = 'converged' then spread_step else 0 end
         ) as dispersion
     from path
     where outcome is not null
+{% endmacro %}
+
+{# What each step sums over the pieces. The roundings are what floating point can do to the
+   likelihood and to its slope. #}
+{% macro newton_sums(restricted) %}
+    {% set sums = {
+        "loglik_rounding": "1e-14 * sum(abs(copies * loglik))",
+        "score_rounding": "1e-15 * sum(abs(copies * " ~ ("spread_score" if restricted else "slope") ~ "))",
+    } %}
+    {% for name in [
+        "loglik",
+        "mean_score",
+        "spread_score",
+        "mean_information",
+        "cross_information",
+        "spread_information",
+    ] %}
+        {% do sums.update({name: "sum(copies * " ~ name ~ ")"}) %}
+    {% endfor %}
+    {% if restricted %}
+        {% do sums.update(
+            {
+                "determinant": "sum(ln(exactness)) / 2",
+                "shares": "sum(own_share) / 2",
+                "squared_shares": "sum(own_share * own_share) / 2",
+                "shared_information": "sum(own_share * exactness)",
+            }
+        ) %}
+    {% endif %}
+    {{ return(sums) }}
 {% endmacro %}

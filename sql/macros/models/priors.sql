@@ -1,19 +1,26 @@
 {# Step 3: from `units` to a prior for each segment, with the columns of a stored prior table. #}
 {% macro fitted_priors(units, settings, family_name, method) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set modelled = family.noise_model is defined %}
     {% set fit = "fit_likelihood" if method == family.likelihood.method else "fit_" ~ method %}
     with
+        {{ eb_sql.sample_steps(units, settings, family_name, method) }},
+        {{ eb_sql.priors_from(eb_sql.stage(fit, ["eb__sample", "eb__outline"], [family_name]), settings, family_name) }}
+{% endmacro %}
+
+{# The steps before any fit: eb__sample, which keeps the columns `carried`, and eb__outline. #}
+{% macro sample_steps(units, settings, family_name, method, carried=[]) %}
+    {% set family = eb_sql.family(family_name) %}
+    {% set modelled = family.noise_model is defined %}
         {% if modelled %}
             eb__noise as {{ eb_sql.once() }} (
-                {{ eb_sql.stage(family_name ~ "_noise_model", [units, settings]) }}
+                {{ eb_sql.few_rows(eb_sql.stage(family_name ~ "_noise_model", [units, settings])) }}
             ),
         {% endif %}
         eb__sample as {{ eb_sql.once() if modelled else eb_sql.repeated() }} (
             {% if modelled %}
                 -- A unit with no estimate of its noise can only serve the naive fit
                 select
-                    segment,
+                    {{ (["segment"] + carried) | join(", ") }},
                     fits
                     {% if method != "naive" %} and noise is not null {% endif %} as fits,
                     copies,
@@ -22,7 +29,7 @@
                 from
                     (
                         select
-                            units.segment,
+                            units.{{ (["segment"] + carried) | join(", ") }},
                             fits,
                             copies,
                             raw,
@@ -45,11 +52,16 @@
                         else eb_sql.double("null")
                     )
                 }} as within_df
-            from ({{ eb_sql.stage("outline", ["eb__sample"], [family_name]) }}) as outline
+            from ({{ eb_sql.few_rows(eb_sql.stage("outline", ["eb__sample"], [family_name])) }}) as outline
             {% if modelled %}
                 join eb__noise on {{ eb_sql.same("outline.segment", "eb__noise.segment") }}
             {% endif %}
-        ),
+        )
+{% endmacro %}
+
+{# Ends a query that began with `sample_steps`, given the query `fit`. #}
+{% macro priors_from(fit, settings, family_name) %}
+    {% set modelled = eb_sql.family(family_name).noise_model is defined %}
         eb__fits as (
             select
                 fit.*,
@@ -60,7 +72,7 @@
                 {% if modelled %}
                     , within_variance, variance_df, eb__noise.within_df as measured_df
                 {% endif %}
-            from ({{ eb_sql.stage(fit, ["eb__sample", "eb__outline"], [family_name]) }}) as fit
+            from ({{ fit }}) as fit
             join eb__outline as outline on {{ eb_sql.same("fit.segment", "outline.segment") }}
             {% if modelled %}
                 join eb__noise on {{ eb_sql.same("fit.segment", "eb__noise.segment") }}

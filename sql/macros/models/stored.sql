@@ -82,7 +82,7 @@
                 {{ eb_sql.applicable(family_name, maker) }}
                 and {{
                     eb_sql.require_not(
-                        "term is not null and prior_mean is null",
+                        "term is not null",
                         "'the prior table holds a regression. Use eb_"
                         ~ family_name
                         ~ "_regression_apply'",

@@ -1,0 +1,124 @@
+{# Which covariates each segment can use. `tally` has each fitted cell's `mass`, its number of units,
+   and `starts` has the segments that can be fitted at all.
+
+   Covariates are centred. Nothing after that depends on their scale: pivots are judged against
+   their own diagonal, and Newton's steps by what they do to the linear predictor. #}
+{% macro regression_design(tally, terms, starts) %}
+    {% set value = eb_sql.element("covariates", "term_number - 1") %}
+    with
+        ranges as {{ eb_sql.once() }} (
+            select
+                segment,
+                term_number,
+                width,
+                coalesce(sum(mass * value) / sum(mass), 0) as centre,
+                min(value) = max(value) as is_constant
+            from
+                (
+                    select
+                        segment,
+                        term_number,
+                        width,
+                        mass,
+                        case when term_number > 1 then {{ value }} end as value
+                    from {{ tally }} as tally
+                    cross join {{ terms }} as terms
+                ) as entries
+            group by segment, term_number, width
+        ),
+        middles as {{ eb_sql.once() }} (
+            select segment, width, {{ eb_sql.gathered("centre", "term_number") }} as centres
+            from ranges
+            group by segment, width
+        ),
+        eb__masses as (
+            select
+                tally.segment,
+                cell,
+                width,
+                mass as weight,
+                mass as total,
+                {{ eb_sql.centred_covariates("true") }} as z
+            from {{ tally }} as tally
+            join middles on {{ eb_sql.same("tally.segment", "middles.segment") }}
+            {{ eb_sql.fence() }}
+        ),
+        pivoted as (
+            select
+                ranges.*,
+                coalesce(units, 0) as units,
+                {{ eb_sql.entry("inverse", "term_number", "term_number") }} > 0 as is_new
+            from ranges
+            join
+                ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverted
+                on {{ eb_sql.same("ranges.segment", "inverted.segment") }}
+            left join
+                (select segment, units from {{ starts }} as starts where start = 1) as fitted
+                on {{ eb_sql.same("ranges.segment", "fitted.segment") }}
+        ),
+        -- One degree of freedom must be left to measure the spread
+        judged as (
+            select
+                *,
+                case
+                    when term_number = 1
+                    then 'ok'
+                    when is_constant
+                    then 'constant'
+                    when not is_new
+                    then 'collinear'
+                    when
+                        sum(case when is_new then 1 else 0 end) over (
+                            partition by segment order by term_number
+                        )
+                        >= units
+                    then 'too_little_data'
+                    else 'ok'
+                end as verdict
+            from pivoted
+        )
+    select
+        segment,
+        width,
+        count(case when verdict = 'ok' then 1 end) as terms,
+        {{ eb_sql.gathered("centre", "term_number") }} as centres,
+        {{ eb_sql.gathered("verdict", "term_number") }} as verdicts
+    from judged
+    group by segment, width
+{% endmacro %}
+
+{# A likelihood can rise for ever when the cells with `telling` outcomes (events, and for a rate
+   failures too) leave some coefficient undetermined, as for a category with no successes. In such
+   segments each cell gets its leverage, which adds up to 1 over a category. Half that many
+   events (Firth 1993) make every coefficient finite. #}
+{% macro separated_cells(cells) %}
+    with
+        eb__telling as (
+            select *, case when telling then mass else 0 end as weight, terms as total
+            from {{ cells }} as cells
+        ),
+        separated as (
+            select inverted.segment
+            from ({{ eb_sql.stage("inverted_products", ["eb__telling"]) }}) as inverted
+            join
+                (select distinct segment, width, terms from {{ cells }} as cells) as sizes
+                on {{ eb_sql.same("inverted.segment", "sizes.segment") }}
+            where
+                {{
+                    eb_sql.dot(
+                        eb_sql.array_by("j", "width", "sign(" ~ eb_sql.entry("inverse", "j", "j") ~ ")"),
+                        eb_sql.array_by("j", "width", eb_sql.double(1)),
+                    )
+                }} < terms
+        ),
+        eb__masses as {{ eb_sql.once() }} (
+            select cells.*, mass as weight, mass as total
+            from {{ cells }} as cells
+            join separated on {{ eb_sql.same("cells.segment", "separated.segment") }}
+        )
+    select cells.segment, cell, mass * {{ eb_sql.quadratic_form("inverse", "z") }} as leverage
+    from eb__masses as cells
+    join
+        ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverted
+        on {{ eb_sql.same("cells.segment", "inverted.segment") }}
+{% endmacro %}
