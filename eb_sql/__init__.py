@@ -1,5 +1,6 @@
 """Empirical Bayes inside the database."""
 
+from eb_sql.api.checks import check, count_backtest, effect_backtest, mean_backtest, rate_backtest
 from eb_sql.api.decisions import above, below, rank, versus
 from eb_sql.api.flat import (
     count,
@@ -43,9 +44,11 @@ __all__ = [
     "File",
     "above",
     "below",
+    "check",
     "connect",
     "count",
     "count_apply",
+    "count_backtest",
     "count_by",
     "count_nested",
     "count_prior",
@@ -54,6 +57,7 @@ __all__ = [
     "count_regression_prior",
     "effect",
     "effect_apply",
+    "effect_backtest",
     "effect_nested",
     "effect_prior",
     "effect_regression",
@@ -62,6 +66,7 @@ __all__ = [
     "install",
     "mean",
     "mean_apply",
+    "mean_backtest",
     "mean_by",
     "mean_nested",
     "mean_prior",
@@ -71,6 +76,7 @@ __all__ = [
     "rank",
     "rate",
     "rate_apply",
+    "rate_backtest",
     "rate_by",
     "rate_nested",
     "rate_prior",

@@ -17,8 +17,14 @@ from eb_sql.options import ARGUMENTS, Role
 from eb_sql.scope import Scope
 from eb_sql.templates import Macros, tidy
 
-_PYTHON_ONLY = ("covariates", "categorical", "volume", "priors")
+_TERMS = ("covariates", "categorical", "volume")
+_PYTHON_ONLY = (*_TERMS, "priors")
 _WORDS = ("method", "on_invalid", "variances")
+# What `check` and the plots read of a result.
+RESULT_COLUMNS: dict[str, Role] = {
+    **dict.fromkeys(("eb_family", "eb_status"), "label"),
+    **dict.fromkeys(("eb_raw", "eb_prior_mean", "eb_weight", "eb_sd"), "number"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,20 @@ class Call:
     @property
     def summarises(self) -> bool:
         """Whether the result is a new table, rather than the source's rows with more columns."""
-        return self.name.endswith(("_by", "_prior"))
+        return self.name.endswith(("_by", "_prior")) or self.judges
+
+    @property
+    def judges(self) -> bool:
+        """Whether the result is a few rows about a model."""
+        return self.name.endswith(("check", "_backtest"))
+
+    @property
+    def estimates(self) -> bool:
+        """Whether the call makes estimates of units, to decide from or report on."""
+        family, *variant = self.name.split("_")
+        return family in ("rate", "count", "mean", "effect") and not (
+            {"prior", "backtest"} & set(variant)
+        )
 
     def columns(self, argument: str) -> list[str]:
         """The columns that an argument names."""
@@ -55,6 +74,7 @@ class Call:
             for column in self.columns(argument)
         ]
         uses += self.later.items()
+        uses += RESULT_COLUMNS.items() if self.name == "check" else []
         return dict(sorted(uses, key=lambda use: -get_args(Role).index(use[1])))
 
     def arguments(self, scope: Scope, priors: duckdb.DuckDBPyRelation | None) -> dict[str, Any]:
@@ -64,7 +84,7 @@ class Call:
             for argument in self.given
             if argument not in _PYTHON_ONLY
         }
-        if "regression" in self.name:
+        if "regression" in self.name or any(map(self.given.get, _TERMS)):
             named = self.columns("covariates")
             if priors is None:
                 volume = self.given.get("volume", False)
@@ -105,12 +125,14 @@ def _equals(scope: Scope, name: str, value: object) -> str:
     column = scope.column(name)
     if value is None:
         return f"({column} is null)"
+    text, kind = str(value), scope.type(name)
     if scope.is_number(name):
-        number = {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
-        kind = "double" if scope.type(name) in ("double", "decimal") or "." in number else ""
-        test = f"({column} = try_cast({literal(number)} as {kind or scope.type(name)}))"
-    else:
-        test = f"(cast({column} as varchar) = {literal(str(value))})"
+        text = {"true": "1", "false": "0"}.get(text.lower(), text)
+        # Casting 1.5 to the column's type could round it to a value that is there.
+        kind = "double" if kind == "decimal" or ("." in text and kind != "float") else kind
+    elif not kind.startswith(("date", "time")):
+        kind = "varchar"
+    test = f"(cast({column} as {kind}) = try_cast({literal(text)} as {kind}))"
     # A misspelt value would otherwise give a table of zeros.
     if not scope.has_row(test) and (values := scope.values(column)):
         raise Error(f"no row has {value!r} in column {name!r}. {suggestion(str(value), values)}")

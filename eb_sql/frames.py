@@ -63,8 +63,10 @@ class ArrowFrame(Frame):
     def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
         for name, index in keys.items():
             kind = self.data.schema.types[index]
-            column = table[name].cast(kind.value_type if pa.types.is_dictionary(kind) else kind)
-            table = table.set_column(table.column_names.index(name), name, column)
+            kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+            if not pa.types.is_null(kind):
+                index = table.column_names.index(name)
+                table = table.set_column(index, name, table[name].cast(kind))
         return table
 
 
@@ -95,9 +97,20 @@ class PandasFrame(Frame):
     def __init__(self, data: Any) -> None:
         super().__init__(data)
         self._sent_as_text: set[int] = set()
+        self._levels = [name for name in data.index.names if name is not None and name not in data]
+
+    @property
+    def names(self) -> list[str]:
+        """The named levels of the index, which count as columns, and then the columns."""
+        return [str(name) for name in [*self._levels, *self.data.columns]]
+
+    def _series(self, index: int) -> Any:
+        if index < len(self._levels):
+            return self.data.index.get_level_values(self._levels[index]).to_series()
+        return self.data.iloc[:, index - len(self._levels)]
 
     def column(self, index: int) -> Any:
-        series = self.data.iloc[:, index]
+        series = self._series(index)
         try:
             array = pa.array(series, from_pandas=True)  # NaN becomes NULL
             kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
@@ -119,7 +132,7 @@ class PandasFrame(Frame):
     def summary(self, table: pa.Table, keys: Mapping[str, int]) -> Any:
         frame = to_pandas(table)
         for name, index in keys.items():
-            source, values = self.data.iloc[:, index], frame[name]
+            source, values = self._series(index), frame[name]
             if index in self._sent_as_text:
                 originals = {str(value): value for value in source.astype(object).unique()}
                 values = values.astype(object).map(originals)

@@ -76,8 +76,19 @@ class Function(Generic[P]):
         """The query behind this call in one line, for a connection that has the macros."""
         from eb_sql import running
 
-        positional = [key for key, p in self.parameters.items() if p.kind != p.KEYWORD_ONLY]
-        return running.in_one_line(self.bind(source, *args, **kwargs), positional)
+        return running.in_one_line(self.bind(source, *args, **kwargs), self.positional)
+
+    def report(
+        self, path: str | PathLike[str], source: Any, *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        """Write an HTML page about this call's result: summary, checks, backtest, plots and SQL."""
+        from eb_sql import reporting
+
+        reporting.run(self.bind(source, *args, **kwargs), path)
+
+    @property
+    def positional(self) -> list[str]:
+        return [key for key, p in self.parameters.items() if p.kind != p.KEYWORD_ONLY]
 
     def bind(self, *args: Any, **kwargs: Any) -> Call:
         """Check a call's arguments without running it."""

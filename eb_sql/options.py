@@ -18,6 +18,11 @@ class Argument(NamedTuple):
     role: Role | None = None  # None: the argument names no column
 
 
+_LATER: dict[str, Role] = {
+    **dict.fromkeys(("successes", "trials", "events"), "count"),
+    **dict.fromkeys(("exposure", "mean", "n", "variance", "estimate", "se"), "number"),
+}
+
 ARGUMENTS = {
     "successes": Argument("Column of successes.", "count"),
     "trials": Argument("Column of trials.", "count"),
@@ -51,6 +56,12 @@ ARGUMENTS = {
     "top": Argument("How many places eb_prob_top is about. Default: 10."),
     "ascending": Argument("Rank the lowest unit first."),
     "control": Argument("Which row of each segment is the control.", "flag"),
+    "size": Argument("Column of the trials, exposure, n or se that the model used.", "number"),
+    "seed": Argument("Chooses which data are held out. Default: 0."),
+    **{
+        f"later_{name}": Argument(f"The {name} of a later period, to predict.", role)
+        for name, role in _LATER.items()
+    },
     "con": Argument("The DuckDB connection on which table names are looked up."),
 }
 

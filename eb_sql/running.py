@@ -91,7 +91,8 @@ def _steps(call: Call, tables: list[str], arguments: dict[str, Any], quantile: s
 
 def _summary(call: Call, source: Source, result: pa.Table) -> Any:
     """Finish a table of totals or priors, with its keys as the source had them."""
-    named = [source.scope.name(name) for name in call.columns("unit") + call.columns("per")]
+    columns = [] if call.judges else call.columns("unit") + call.columns("per")
+    named = [source.scope.name(name) for name in columns]
     # A key that is called like one of the macro's own columns comes back as name_1.
     renamed = set(result.column_names) - set(named)
     keys = {f"{name}_1" if f"{name}_1" in renamed else name: name for name in named}
@@ -110,7 +111,7 @@ def _extended(source: Source, query: str) -> Any:
     assert source.frame is not None
     sent = ", ".join(quote(name) for name in source.scope.relation.columns if name != ROW)
     size = len(source.frame.data)
-    query = f"select * exclude ({sent}) from (\n{query}\n)"
+    query = f"select * exclude ({sent}) from (\n{query}\n)" if sent else query
     result = _fetch(source.con, query, large=size > _LARGE)
     if len(result) != size:
         raise RuntimeError(f"{size} rows went in, and {len(result)} came out")

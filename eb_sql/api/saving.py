@@ -5,7 +5,7 @@ from typing import Any
 
 
 def write(table: Any, path: str | PathLike[str]) -> None:
-    """Write a frame or a relation, whole or not at all. A pandas index is left out.
+    """Write a frame or a relation, whole or not at all. A named pandas index is kept.
 
     The name's ending gives the format: .csv, .tsv, .parquet, .json, .jsonl or .xlsx.
     """

@@ -6,6 +6,7 @@ import inspect
 import re
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
+from eb_sql.call import Call
 from eb_sql.errors import suggestion
 from eb_sql.files import Format
 from eb_sql.function import FUNCTIONS, Function
@@ -92,7 +93,10 @@ def _add_function(command: argparse.ArgumentParser, function: Function[...]) -> 
         "-o", "--output", metavar="FILE", help="Write .csv, .tsv, .parquet, .json, .jsonl or .xlsx."
     )
     output.add_argument("--show-sql", action="store_true", help="Print the query instead.")
-    if function.name not in DECISIONS and not function.name.endswith("_prior"):
+    if Call(function.name, None, {}).estimates:
+        output.add_argument(
+            "--report", metavar="FILE", help="Write an .html page with checks, plots and the SQL."
+        )
         group = command.add_argument_group("decisions (within each --per segment)")
         side = group.add_mutually_exclusive_group()
         for name in ("above", "below"):

@@ -55,9 +55,9 @@ def _model(arguments: Namespace, scratch: Path) -> None:
     function = FUNCTIONS[arguments.command.replace("-", "_")]
     output = arguments.output
     inputs = [name for name in (arguments.file, flags.get("priors")) if name]
+    inputs += ["/dev/stdin"] if arguments.file == "-" else []
     if output is not None:
-        redirected = ["/dev/stdin"] if arguments.file == "-" else []
-        writing.check_destination(output, inputs + redirected, writing.SUFFIXES)
+        writing.check_destination(output, inputs, writing.SUFFIXES)
 
     file = File(
         _rereadable(arguments.file, scratch),
@@ -66,9 +66,13 @@ def _model(arguments: Namespace, scratch: Path) -> None:
     )
     call = function.bind(file, **{name: flags.get(name) for name in function.parameters})
     decisions = [] if function.name in DECISIONS else _decisions(flags)
+    if report := flags.get("report"):
+        from eb_sql import reporting
+
+        reporting.prepare(call, report, inputs)
     if arguments.show_sql:
-        if decisions or output:
-            raise Error("--show-sql prints the model's query alone. Leave out -o and decisions.")
+        if decisions or output or report:
+            raise Error("--show-sql prints the query alone. Leave out -o, --report and decisions.")
         print(running.written_out(call))
         return
     if not call.summarises:
@@ -80,9 +84,13 @@ def _model(arguments: Namespace, scratch: Path) -> None:
         for decision in decisions:
             progress.doing = f"Computing {decision.name}"
             result = running.run_to_arrow(replace(decision, source=result))
+        progress.doing = "Checking and drawing"
+        page = reporting.page(call, result, decisions) if report else ""
         progress.doing = "Writing"
         if output is not None or not sys.stdout.isatty():
             writing.write(result, output or scratch / "result.csv")
+        if report:
+            reporting.write(page, report)
     if output is None:
         _print(result, call, scratch / "result.csv")
 
@@ -118,6 +126,9 @@ def _rereadable(name: str, scratch: Path) -> Path:
 
 
 def _print(result: pa.Table, call: Call, written: Path) -> None:
+    if sys.stdout.isatty() and call.name == "check":
+        print(terminal.findings(result))
+        return
     if sys.stdout.isatty():
         print(terminal.overview(result, list(call.uses())))
         return

@@ -50,6 +50,16 @@ def overview(result: pa.Table, used: list[str]) -> str:
     )
 
 
+def findings(checks: pa.Table) -> str:
+    """The rows of `check`, whose sentences are too long for a table."""
+    marks = {True: "passed", False: "PROBLEM", None: "not run"}
+    lines = []
+    for row in checks.to_pylist():
+        lines += [f"{row['test']}: {marks[row['passed']]}. {row['finding']}"]
+        lines += [f"    {row['remedy']}"] if row["remedy"] else []
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
 def _column(name: str, values: Sequence[object]) -> list[str]:
     decimals = _decimals([value for value in values if isinstance(value, float)])
     cells = [_cell(value, decimals) for value in [name, *values]]

@@ -172,6 +172,8 @@ def test_a_refusal_in_sql_has_only_our_words(units):
         eb_sql.rate(units, "tries", "hits")
     assert type(caught.value) is eb_sql.Error
     assert "Error:" not in str(caught.value)
+    with pytest.raises(eb_sql.Error, match="eb_family"):
+        eb_sql.above(units, 0.3)
     with pytest.raises(eb_sql.Error, match="eb_"):
         eb_sql.rate(eb_sql.rate(units, "hits", "tries"), "hits", "tries")
 

@@ -12,7 +12,7 @@ import pytest
 import eb_sql
 from eb_sql import installing
 
-QUERY = "select id, eb_estimate, eb_low, eb_high from eb_rate(units, hits, tries) order by id"
+QUERY = "select id, eb_estimate, eb_low, eb_high from eb_rate('units', hits, tries) order by id"
 TINY = "select count(*) from eb_rate(tiny, x, n)"
 CREATE_TINY = "create table tiny as select range x, 9 n from range(5)"
 

@@ -19,7 +19,7 @@ def test_pandas_keeps_its_index_order_and_dtypes(units):
     data["band"] = pd.cut(data.age, 2)
     data[7] = np.float32(1)
     before = data.copy()
-    result = eb_sql.rate(data, "hits", "tries", per="band")
+    result = eb_sql.rate(data, "hits", "tries", per=["band", "region"])
     assert_frame_equal(result.iloc[:, : data.shape[1]], before)
     np.testing.assert_allclose(result.eb_raw, data.hits / data.tries)
     result.iloc[0, result.columns.get_loc("eb_estimate")] = 0
