@@ -128,10 +128,10 @@
     {% for name in outputs %}
         {% set formula = steps[-1].get(name, "{" ~ name ~ "}") %}
         {% for piece in formula.split("{")[1:] %}
-            {% set read = piece.split("}")[0] %} {% do names.update({read: "eb__v._" ~ read}) %}
+            {% set read = piece.split("}")[0] %} {% do names.update({read: "_v._" ~ read}) %}
         {% endfor %}
         {% do fields.append("_" ~ name ~ " := " ~ formula.format(**names)) %}
     {% endfor %}
     {% set before = eb_sql.piped(rows, steps[:-1], names | list) %}
-    {{ return("apply(" ~ before ~ ",\nlambda eb__v: struct_pack(" ~ fields | join(", ") ~ "))") }}
+    {{ return("apply(" ~ before ~ ",\nlambda _v: struct_pack(" ~ fields | join(", ") ~ "))") }}
 {% endmacro %}

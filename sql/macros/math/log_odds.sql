@@ -76,73 +76,34 @@
     {{ return("{size} * ({r} - 1) * (" ~ slopes ~ ")") }}
 {% endmacro %}
 
-{# {drop}, then {near}: the tail area at {r} that a continued fraction reaches quickly, which is
-   the upper one if {flip}. The fraction is Gauss's for 2F1(1 - b, 1; a + 1; -odds). Sixteen pairs
-   of terms suffice except at the centre of large shapes, which the expansions serve. `wanted` is a
-   condition that is false there. #}
-{% macro fraction_steps(wanted) %}
-    {% set flip = "{r} * {a} * ({b} + 3) > {b} * ({a} + 3)" %}
-    {% set pair =
-        "{first} + 2 * <k> + ({first} + <k>) * (<k> + 1 - {second}) * {odds}"
-        ~ " / ({first} + 2 * <k> + 1 + (<k> + 1) * ({first} + {second} + <k>) * {odds} / <so_far>)"
-    %}
-    {% set fraction = eb_sql.fold(pair, range(15, -1, -1), "{first} + 32") %}
-    {{ return([
-        {"stretch": "({b} + {a} * {r}) / ({a} + {b})", "flip": flip},
-        {
-            "drop": eb_sql.log_drop(),
-            "first": "case when {flip} then {b} else {a} end",
-            "second": "case when {flip} then {a} else {b} end",
-            "odds": "case when {flip} then {b} / {a} / {r} else {a} / {b} * {r} end",
-        },
-        {"log_near": "case when " ~ wanted ~ " then {peak} - {drop} + ln((1 + {odds}) / (" ~ fraction ~ ")) end"},
-    ]) }}
+{# {drop}, and the arguments of the continued fraction that converges quickly at {r}. That is the
+   one for the upper tail if {flip}. #}
+{% macro fraction_steps() %}
+    {% set side = {
+        "stretch": "({b} + {a} * {r}) / ({a} + {b})",
+        "flip": "{r} * {a} * ({b} + 3) > {b} * ({a} + 3)",
+    } %}
+    {% set arguments = {
+        "drop": eb_sql.log_drop(),
+        "first": "case when {flip} then {b} else {a} end",
+        "second": "case when {flip} then {a} else {b} end",
+        "odds": "case when {flip} then {b} / {a} / {r} else {a} / {b} * {r} end",
+    } %}
+    {{ return([side, arguments]) }}
 {% endmacro %}
 
-{# {below} and {above} at {u}. {r} is the same point without the rounding of a logarithm, and is
-   NULL where u is 250 or more from 0, which is where the power laws take over. #}
-{% macro tail_steps() %}
-    {% set central = "{size} > 20 + 9 * {drop}" %}
-    {% set shapes = eb_sql.shape_steps() %}
-    {% set fraction = eb_sql.fraction_steps("not " ~ central) %}
-    {% do fraction[1].update({"peak": eb_sql.log_peak()}) %}
-    {% do fraction[2].update(
-        {
-            "z": "case when "
-            ~ central
-            ~ " then sign({r} - 1) * sqrt(2 * abs({drop})) end",
-            "z2": "case when " ~ central ~ " then 2 * {drop} end",
-        }
+{# The logarithm of that tail's area, by Gauss's fraction for 2F1(1 - b, 1; a + 1; -odds). Sixteen
+   pairs of terms suffice except at the centre of large shapes, which the expansions serve. #}
+{% macro log_near_area() %}
+    {% set odd = "({first} + <k>) * (<k> + 1 - {second}) * {odds}" %}
+    {% set even = "(<k> + 1) * ({first} + {second} + <k>) * {odds}" %}
+    {% set pair = (
+        "{first} + 2 * <k> + "
+        ~ odd
+        ~ " / ({first} + 2 * <k> + 1 + "
+        ~ even
+        ~ " / <so_far>)"
     ) %}
-    {% set power_law = {
-        "log_near": "case when {u} <= -250 then {a} * {u} - ("
-        ~ eb_sql.power_law_offset("{a}", "{b}")
-        ~ ")"
-        ~ " when {u} >= 250 then -{b} * {u} - ("
-        ~ eb_sql.power_law_offset("{b}", "{a}")
-        ~ ") else {log_near} end",
-        "flip": "coalesce({flip}, {u} > 0)",
-    } %}
-    {{
-        return(
-            shapes
-            + fraction
-            + [
-                dict(eb_sql.expansion_step(eb_sql.deviate_table()), **power_law),
-                {
-                    "z": "{shift} + {reach}",
-                    "near": "case when {log_near} > 0 then 1e0 else "
-                    ~ eb_sql.safe_exp("{log_near}")
-                    ~ " end",
-                },
-            ]
-            + eb_sql.normal_tail_steps()
-            + [
-                {
-                    "below": "coalesce({below}, case when {flip} then 1 - {near} else {near} end)",
-                    "above": "coalesce({above}, case when {flip} then {near} else 1 - {near} end)",
-                }
-            ]
-        )
-    }}
+    {% set fraction = eb_sql.fold(pair, range(15, -1, -1), "{first} + 32") %}
+    {{ return("{peak} - {drop} + ln((1 + {odds}) / (" ~ fraction ~ "))") }}
 {% endmacro %}

@@ -36,7 +36,7 @@
             [
                 {"w": "case when abs({z}) < 1e-20 then 0e0 else abs({z}) end"},
                 {
-                    "smaller": "case when {w} > 37.6 then 0e0 else exp(-{w} * {w} / 2) * "
+                    "smaller": "case when {w} > 37.6 then 0e0 when {w} >= 0 then exp(-{w} * {w} / 2) * "
                     ~ top
                     ~ " / "
                     ~ bottom

@@ -78,8 +78,9 @@
     {% set log_area = "case when {flip} then ln(greatest(1 - exp(greatest({log_near}, -200)), 1e-17)) else {log_near} end" %}
     {% set h = "{newton} * " ~ eb_sql.log_slope("greatest(1 + {g1} * {newton}, 1e-1)") %}
     {% set steps = [{"r": "case when " ~ needed ~ " then exp({u}) end"}]
-        + eb_sql.fraction_steps("{r} is not null")
+        + eb_sql.fraction_steps()
         + [
+            {"log_near": "case when {r} is not null then " ~ eb_sql.log_near_area() ~ " end"},
             {"log_area": log_area},
             {"hazard": "exp({peak} - {drop} - {log_area})"},
             {"newton": "({log_p} - {log_area}) / {hazard}", "g1": "{size} * (1 - {r}) / {stretch} - {hazard}"},
