@@ -1,7 +1,28 @@
 {# Inside a stored macro, `unit` and `per` are single parameters whose names and number of parts
-   are only known when DuckDB binds the call. #}
+   are only known when DuckDB binds the call. No `per` may be NULL or, by default, the constant 0,
+   which joins faster. #}
 {% macro stored__label(expressions) %}
-    {{ return("'NULL'" if expressions is none else "concat(alias(" ~ expressions ~ "))") }}
+    {{
+        return(
+            "'NULL'"
+            if expressions is none
+            else "regexp_replace(alias(" ~ expressions ~ "), '^0$', 'NULL')"
+        )
+    }}
+{% endmacro %}
+
+{# The type is a constant, so for anything but text the check vanishes from the plan. #}
+{% macro stored__unquoted(expression) %}
+    {% if expression is none %} 0
+    {% else %}
+        case
+            when
+                typeof({{ expression }}) like '%VARCHAR%'
+                and {{ eb_sql.is_quoted("alias(" ~ expression ~ ")") }}
+            then error(concat('eb_sql: ', alias({{ expression }}), '{{ eb_sql.quoting_advice() }}'))
+            else {{ expression }}
+        end
+    {% endif %}
 {% endmacro %}
 
 {# The text of a tuple or list is escaped so that it can be cast back to a list of its parts. #}
@@ -45,7 +66,7 @@
                 {{ eb_sql.stage("spread_tuple", ["eb__naming" ~ loop.index], [keys_last]) }}
             )
         {% endfor %}
-    select columns(lambda eb__name: not regexp_matches(eb__name, '^(eb__|NULL$)'))
+    select columns(lambda eb__name: not regexp_matches(eb__name, '^(eb__|NULL$|0$)'))
     from eb__named{{ keys | length }}
 {% endmacro %}
 

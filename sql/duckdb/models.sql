@@ -2,6 +2,7 @@
    same name; `options` are those with defaults. #}
 {% macro define_model(name, leading, options) %}
     {% set defaults = {
+        "per": "0",
         "level": "0.95",
         "method": "'moments'",
         "plug_in": "false",

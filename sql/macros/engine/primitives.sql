@@ -72,9 +72,15 @@
     {{ return(adapter.dispatch("column_matching", "eb_sql")(row, pattern)) }}
 {% endmacro %}
 {% macro default__column_matching(row, pattern) %}
-    list_filter(
-        struct_keys({{ row }}), lambda eb__name:regexp_matches(lower(eb__name), '{{ pattern }}')
-    )[1]
+    {# The type is a constant, so the usual answer costs nothing per row #}
+    case
+        when regexp_matches(lower(typeof({{ row }})), '[( "]{{ pattern.strip("^$") }}')
+        then
+            list_filter(
+                struct_keys({{ row }}),
+                lambda eb__name:regexp_matches(lower(eb__name), '{{ pattern }}')
+            )[1]
+    end
 {% endmacro %}
 
 {% macro identifier(name) %}
@@ -127,4 +133,13 @@
 {% endmacro %}
 {% macro default__pack_columns(names) %}
     {{ return("struct_pack(" ~ names | join(", ") ~ ")") }}
+{% endmacro %}
+
+{# `query`, marked as having few rows, so that joins build their hash tables on it. DuckDB cannot
+   guess how many segments there are, but expects little of an unnested list. #}
+{% macro few_rows(query) %}
+    {{ return(adapter.dispatch("few_rows", "eb_sql")(query)) }}
+{% endmacro %}
+{% macro default__few_rows(query) %}
+    select eb__few.* from (select unnest(list(eb__few)) as eb__few from ({{ query }}) as eb__few)
 {% endmacro %}

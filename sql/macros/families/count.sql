@@ -11,7 +11,7 @@
             "count", "events", "exposure", 0, none, none
         ).problems[:2],
         "total_problem": impossible,
-        "totals": {"events": "sum({events})", "exposure": "sum({exposure})"},
+        "totals": {"events": "sum(events)", "exposure": "sum(exposure)"},
         "shown": {
             "eb_events": "coalesce(events, 0)",
             "eb_exposure": "coalesce(exposure, 0)",
@@ -23,7 +23,7 @@
 {# The likelihood's parameters are eta = ln(mean) and the dispersion 1 / alpha. #}
 {% macro count_link(mean) %} ln({{ mean }}) {% endmacro %}
 {% macro count_mean(eta) %} exp(least(greatest({{ eta }}, -230), 230)) {% endmacro %}
-{% macro count_dispersion(spread, mean) %} ({{ spread }} / {{ mean }}) {% endmacro %}
+{% macro count_dispersion(spread, mean) %}({{ spread }} / {{ mean }}) {% endmacro %}
 {% macro count_spread(dispersion, mean) %}({{ dispersion }} * {{ mean }}) {% endmacro %}
 
 {% macro count_pieces(sample, keys) %}

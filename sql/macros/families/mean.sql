@@ -3,6 +3,12 @@
    NULL there means that the pooled variance serves for all, and 0 that each unit keeps its own. #}
 {% macro mean_family() %}
     {% set df = eb_sql.mean_df() %}
+    {# Two sets of measurements, a and b, as one (Chan, Golub and LeVeque 1979) #}
+    {% set squares = "(a.n - 1) * coalesce(a.variance, 0) + (b.n - 1) * coalesce(b.variance, 0)" %}
+    {% set merged = {
+        "mean": "a.mean + (b.mean - a.mean) * b.n / (a.n + b.n)",
+        "variance": "(" ~ squares ~ " + power(b.mean - a.mean, 2) * a.n * b.n / (a.n + b.n)) / (a.n + b.n - 1)",
+    } %}
     {{
         return(
             eb_sql.normal_family(
@@ -35,10 +41,11 @@
                         "inputs": ["value"],
                         "problems": [eb_sql.range_problem(["value"])],
                         "totals": {
-                            "mean": "avg({value})",
-                            "n": "count({value})",
-                            "variance": "var_samp({value})",
+                            "mean": "avg(value)",
+                            "n": "count(value)",
+                            "variance": "var_samp(value)",
                         },
+                        "merged": merged,
                         "shown": {"eb_mean": "mean", "eb_variance": "variance"},
                     },
                 }

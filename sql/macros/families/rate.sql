@@ -9,7 +9,7 @@
                 "Pass a condition, such as x > 0",
             ]
         ],
-        "totals": {"successes": "sum({outcome})", "trials": "count({outcome})"},
+        "totals": {"successes": "sum(outcome)", "trials": "count(outcome)"},
         "shown": {"eb_successes": "coalesce(successes, 0)"},
     } %}
     {% set impossible = [

@@ -113,3 +113,33 @@
     {% endfor %}
     {{ return(eb_sql.literal(names | join(", ") if names else "NULL")) }}
 {% endmacro %}
+
+{# The key of `expressions`, refused if one is quoted: 'league' would be one constant segment,
+   and not the column. #}
+{% macro unquoted(expressions) %}
+    {{ return(adapter.dispatch("unquoted", "eb_sql")(expressions)) }}
+{% endmacro %}
+
+{% macro default__unquoted(expressions) %}
+    {% for text in eb_sql.as_list(expressions) if text.startswith("'") and text.endswith("'") and text.count("'") == 2 %}
+        {% do exceptions.raise_compiler_error("eb_sql: " ~ text ~ eb_sql.quoting_advice()) %}
+    {% endfor %}
+    {{ return(eb_sql.key(expressions)) }}
+{% endmacro %}
+
+{% macro quoting_advice() %}
+    {{ return(" is text, not a column. Write column names bare, or in double quotes") }}
+{% endmacro %}
+
+{# The same check as a condition, on an argument's `label`. #}
+{% macro not_quoted(label) %}
+    {{
+        eb_sql.require_not(
+            eb_sql.is_quoted(label), label ~ ", '" ~ eb_sql.quoting_advice() ~ "'"
+        )
+    }}
+{% endmacro %}
+
+{% macro is_quoted(label) %}
+    {{ eb_sql.matches(label, "^((main[.])?(\"row\"|list_value)[(])?'[^']*'(, '[^']*')*[)]?$") }}
+{% endmacro %}

@@ -45,13 +45,11 @@
         located as (
             select
                 *,
+                -- Stepping from the nearer end keeps the estimate between the two, and precise
                 case
-                    when eb_weight is not null
-                    then
-                        least(
-                            greatest(eb_weight * own + pull * target, least(own, target)),
-                            greatest(own, target)
-                        )
+                    when pull < 0.5e0
+                    then own + pull * (target - own)
+                    else target + eb_weight * (own - target)
                 end as eb_estimate,
                 {{ "eb_weight * (1 - own) + pull * (1 - target)" if family.c else 1 }} as rest,
                 case when eb_raw is null then spread / {{ room }} else eb_weight * noise end
@@ -85,8 +83,10 @@
                             {% if family.c %} * (1 + textbook_t) * (1 + textbook_t) {% endif %} as t
                         from located {{ eb_sql.fence() }}
                     ) as sized
-            {% else %}select *, sqrt(textbook_t + added) as eb_sd from located
-            {% endif %} {{ eb_sql.fence() }}
+            {% else %}
+                select *, sqrt(textbook_t + added) as eb_sd
+                from located
+                {% endif %} {{ eb_sql.fence() }}
         )
 {% endmacro %}
 

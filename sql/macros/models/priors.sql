@@ -4,81 +4,90 @@
     {% set fit = "fit_likelihood" if method == family.likelihood.method else "fit_" ~ method %}
     with
         {{ eb_sql.sample_steps(units, settings, family_name, method) }},
-        {{ eb_sql.priors_from(eb_sql.stage(fit, ["eb__sample", "eb__outline"], [family_name]), settings, family_name) }}
+        {{
+            eb_sql.priors_from(
+                eb_sql.stage(fit, ["eb__sample", "eb__outline"], [family_name]),
+                settings,
+                family_name,
+            )
+        }}
 {% endmacro %}
 
 {# The steps before any fit: eb__sample, which keeps the columns `carried`, and eb__outline. #}
 {% macro sample_steps(units, settings, family_name, method, carried=[]) %}
     {% set family = eb_sql.family(family_name) %}
     {% set modelled = family.noise_model is defined %}
-        {% if modelled %}
-            eb__noise as {{ eb_sql.once() }} (
-                {{ eb_sql.few_rows(eb_sql.stage(family_name ~ "_noise_model", [units, settings])) }}
-            ),
-        {% endif %}
-        eb__sample as {{ eb_sql.once() if modelled else eb_sql.repeated() }} (
-            {% if modelled %}
-                -- A unit with no estimate of its noise can only serve the naive fit
-                select
-                    {{ (["segment"] + carried) | join(", ") }},
-                    fits
-                    {% if method != "naive" %} and noise is not null {% endif %} as fits,
-                    copies,
-                    raw,
-                    noise
-                from
-                    (
-                        select
-                            units.{{ (["segment"] + carried) | join(", ") }},
-                            fits,
-                            copies,
-                            raw,
-                            case when usable then {{ family.noise }} end as noise
-                        from {{ units }} as units
-                        join eb__noise on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
-                    ) as measured
-            {% else %}
-                select *, case when usable then {{ family.noise }} end as noise
-                from {{ units }} as units
-            {% endif %}
+    {% if modelled %}
+        eb__noise as {{ eb_sql.once() }} (
+            {{ eb_sql.few_rows(eb_sql.stage(family_name ~ "_noise_model", [units, settings])) }}
         ),
-        eb__outline as {{ eb_sql.once() }} (
+    {% endif %}
+    eb__sample as {{ eb_sql.once() if modelled else eb_sql.repeated() }} (
+        {% if modelled %}
+            -- A unit with no estimate of its noise can only serve the naive fit
             select
-                outline.*,
-                {{
-                    (
-                        "case when within_variance > 0 then nullif(within_df, 0) end"
-                        if modelled
-                        else eb_sql.double("null")
-                    )
-                }} as within_df
-            from ({{ eb_sql.few_rows(eb_sql.stage("outline", ["eb__sample"], [family_name])) }}) as outline
-            {% if modelled %}
-                join eb__noise on {{ eb_sql.same("outline.segment", "eb__noise.segment") }}
-            {% endif %}
-        )
+                {{ (["segment"] + carried) | join(", ") }},
+                fits
+                {% if method != "naive" %} and noise is not null {% endif %} as fits,
+                copies,
+                raw,
+                noise
+            from
+                (
+                    select
+                        units.{{ (["segment"] + carried) | join(", ") }},
+                        fits,
+                        copies,
+                        raw,
+                        case when usable then {{ family.noise }} end as noise
+                    from {{ units }} as units
+                    join eb__noise on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
+                ) as measured
+        {% else %}
+            select *, case when usable then {{ family.noise }} end as noise
+            from {{ units }} as units
+        {% endif %}
+    ),
+    eb__outline as {{ eb_sql.once() }} (
+        select
+            outline.*,
+            {{
+                (
+                    "case when within_variance > 0 then nullif(within_df, 0) end"
+                    if modelled
+                    else eb_sql.double("null")
+                )
+            }} as within_df
+        from
+            (
+                {{ eb_sql.few_rows(eb_sql.stage("outline", ["eb__sample"], [family_name])) }}
+            ) as outline
+        {% if modelled %}
+            join eb__noise on {{ eb_sql.same("outline.segment", "eb__noise.segment") }}
+        {% endif %}
+    )
 {% endmacro %}
 
 {# Ends a query that began with `sample_steps`, given the query `fit`. #}
 {% macro priors_from(fit, settings, family_name) %}
     {% set modelled = eb_sql.family(family_name).noise_model is defined %}
-        eb__fits as (
-            select
-                fit.*,
-                units,
-                is_weak,
-                weakness,
-                outline.within_df
-                {% if modelled %}
-                    , within_variance, variance_df, eb__noise.within_df as measured_df
-                {% endif %}
-            from ({{ fit }}) as fit
-            join eb__outline as outline on {{ eb_sql.same("fit.segment", "outline.segment") }}
+    eb__fits as (
+        select
+            fit.*,
+            units,
+            is_weak,
+            weakness,
+            outline.within_df
             {% if modelled %}
-                join eb__noise on {{ eb_sql.same("fit.segment", "eb__noise.segment") }}
+                , within_variance, variance_df, eb__noise.within_df as measured_df
             {% endif %}
-        )
-        {{ eb_sql.stage("prior_columns", ["eb__fits", settings], [family_name]) }}
+        from ({{ fit }}) as fit
+        join eb__outline as outline on {{ eb_sql.same("fit.segment", "outline.segment") }}
+        {% if modelled %}
+            join eb__noise on {{ eb_sql.same("fit.segment", "eb__noise.segment") }}
+        {% endif %}
+    )
+    {{ eb_sql.stage("prior_columns", ["eb__fits", settings], [family_name]) }}
 {% endmacro %}
 
 {# A given prior replaces the fit. It and the naive one are taken as known. #}

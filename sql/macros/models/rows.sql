@@ -5,13 +5,12 @@
     select
         {% if keep_row %} {{ eb_sql.pack_row("eb__source") }} as eb__row, {% endif %}
         {% for name, expression in inputs.items() %}
-            ({{ expression }}) as eb__{{ name }},
+            {{ eb_sql.unquoted(expression | string) }} as eb__{{ name }},
             {{ eb_sql.label(expression) }} as eb__{{ name }}_label,
         {% endfor %}
         {% for name, expression in extra.items() %} {{ expression }} as {{ name }}, {% endfor %}
-        {{ eb_sql.key(unit) }} as eb__unit,
-        {{ eb_sql.label(unit) }} as eb__unit_label,
-        {{ eb_sql.key(per) }} as eb__segment,
+        {{ eb_sql.unquoted(unit) }} as eb__unit,
+        {{ eb_sql.unquoted(per) }} as eb__segment,
         {{ eb_sql.label(per) }} as eb__segment_label,
         coalesce(cast(({{ fit_where }}) as boolean), false) as eb__fits
     from {{ source }} as eb__source
@@ -61,24 +60,7 @@
                     , {{ eb_sql.number("eb__" ~ name) }} as {{ name }}
                 {% endfor %}
             from {{ input }} as given
-            where
-                true
-                {% for name in names + ["unit", "segment"] %}
-                    and {{ eb_sql.not_quoted("eb__" ~ name ~ "_label") }}
-                {% endfor %}
         ) as numbers
-{% endmacro %}
-
-{# 'league' would be one constant segment, and not the column. #}
-{% macro not_quoted(label) %}
-    {{
-        eb_sql.require_not(
-            eb_sql.matches(
-                label, "^((main[.])?(\"row\"|list_value)[(])?'[^']*'(, '[^']*')*[)]?$"
-            ),
-            label ~ ", ' is text, not a column. Write column names bare, or in double quotes'",
-        )
-    }}
 {% endmacro %}
 
 {# One row per unit. `purpose` is "score" if the user's rows are to be returned. #}
@@ -109,26 +91,54 @@
 {% endmacro %}
 
 {# What the fit and the posterior need to know of each unit. Counts repeat, so equal ones are
-   gathered, and everything after this runs once per distinct pair. #}
+   gathered, and everything after this runs once per distinct pair. Where some copies of a pair
+   fit the prior, `copies` counts only those. #}
 {% macro summarised(rows, family_name) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set inputs = family.inputs | join(", ") %}
     select *, case when usable then {{ family.raw }} end as raw, wanted and usable as fits
     from
         (
             select *, valid and coalesce({{ family.has_data }}, false) as usable
             from
                 (
-                    select
-                        segment,
-                        fits as wanted,
-                        complaint is null as valid,
-                        {{ inputs }},
-                        {{ "count(*)" if family.counts else 1 }} as copies
-                    from {{ rows }} as checked
                     {% if family.counts %}
-                        group by segment, fits, complaint is null, {{ inputs }}
+                        {% set keys = eb_sql.pair_keys(family, "checked") %}
+                        select
+                            segment,
+                            {% for key in keys %}
+                                {{ key }} as {{ family.inputs[loop.index0] }},
+                            {% endfor %}
+                            {{ keys[1] }} >= 0 as valid,
+                            count(case when fits then 1 end) > 0 as wanted,
+                            coalesce(
+                                nullif(count(case when fits then 1 end), 0), count(*)
+                            ) as copies
+                        from {{ rows }} as checked
+                        group by 1, 2, 3
+                    {% else %}
+                        select
+                            segment,
+                            {{ family.inputs | join(", ") }},
+                            complaint is null as valid,
+                            fits as wanted,
+                            1 as copies
+                        from {{ rows }} as checked
                     {% endif %}
                 ) as gathered
         ) as marked
+{% endmacro %}
+
+{# A row's counts as keys that are never NULL, and so join quickly: -1 marks an invalid row. #}
+{% macro pair_keys(family, table) %}
+    {% set keys = [] %}
+    {% for name in family.inputs %}
+        {% do keys.append(
+            "case when complaint is null then coalesce("
+            ~ table
+            ~ "."
+            ~ name
+            ~ ", 0) else -1 end"
+        ) %}
+    {% endfor %}
+    {{ return(keys) }}
 {% endmacro %}

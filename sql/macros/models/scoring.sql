@@ -63,7 +63,7 @@
         ),
         eb__paired as (
             select
-                {% if family.counts %} segment, wanted, valid,
+                {% if family.counts %} segment, valid,
                 {% else %} source_row, complaint is null as valid,
                 {% endif %}
                 {{ family.inputs | join(", ") }},
@@ -79,9 +79,9 @@
     {% endif %}
         ({{ eb_sql.stage("shrunk", ["eb__paired"], [family_name]) }}) as posterior
         {% if family.counts %}
-            on fits = wanted and (complaint is null) = valid
-            {% for name in ["segment"] + family.inputs %}
-                and {{ eb_sql.same("checked." ~ name, "posterior." ~ name) }}
+            on {{ eb_sql.same("checked.segment", "posterior.segment") }}
+            {% for key in eb_sql.pair_keys(family, "checked") %}
+                and {{ key }} = posterior.{{ family.inputs[loop.index0] }}
             {% endfor %}
         {% endif %}
 {% endmacro %}

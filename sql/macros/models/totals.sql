@@ -1,16 +1,9 @@
 {# Raw rows to one row per unit, shaped like `checked_rows`. As in avg(), a row with a NULL value
-   is skipped. Each total is also taken over just the rows that fit the prior; when that is all of
-   them, the engine sees the same aggregate twice and computes it once. #}
+   is skipped. The rows that fit the prior and the others are totalled apart and then merged,
+   which costs next to nothing when there are no others. #}
 {% macro totalled_rows(input, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set spec = family.from_rows %}
-    {% set counted, fitted = {}, {} %}
-    {% for name in spec.inputs %}
-        {% do counted.update({name: name}) %}
-        {% do fitted.update({name: "case when eb__fits then " ~ name ~ " end"}) %}
-    {% endfor %}
-    {% set impossible = [] %}
-    {% for problem in spec.problems %} {% do impossible.append(problem[0]) %} {% endfor %}
     with
         cleaned as (
             select
@@ -20,46 +13,66 @@
                 {% for name in spec.inputs %}
                     case
                         when
-                            {{ impossible | join(" or ") }}
+                            complaint is null
                             {% for other in spec.inputs if other != name %}
-                                or {{ other }} is null
+                                and {{ other }} is not null
                             {% endfor %}
-                        then null
-                        else {{ name }}
+                        then {{ name }}
                     end as {{ name }},
                 {% endfor %}
                 complaint
             from ({{ eb_sql.inspected(input, spec.inputs, spec.problems) }}) as inspected
         ),
-        totals as (
+        parts as {{ eb_sql.once() }} (
             select
                 eb__unit,
                 eb__segment,
                 count({{ spec.inputs[0] }}) as eb_n,
-                count({{ fitted[spec.inputs[0]] }}) > 0 as fits,
+                case when eb__fits then count({{ spec.inputs[0] }}) end as fitting_rows,
                 {% for name, total in spec.totals.items() %}
-                    {{ eb_sql.double(total.format(**counted)) }} as {{ name }},
-                    {{ eb_sql.double(total.format(**fitted)) }} as fit_{{ name }},
+                    {{ eb_sql.double(total) }} as {{ name }},
                 {% endfor %}
                 min(complaint) as complaint,
                 count(complaint) as complaints
             from cleaned
-            group by eb__unit, eb__segment
+            group by eb__unit, eb__segment, eb__fits
+        ),
+        merged as (
+            select
+                coalesce(a.eb__unit, b.eb__unit) as eb__unit,
+                coalesce(a.eb__segment, b.eb__segment) as eb__segment,
+                coalesce(a.eb_n, 0) + coalesce(b.eb_n, 0) as eb_n,
+                coalesce(a.eb_n > 0, false) as fits,
+                {% for name in family.inputs %}
+                    case
+                        when a.eb_n > 0 and b.eb_n > 0
+                        then {{ spec.get("merged", {}).get(name, "a." ~ name ~ " + b." ~ name) }}
+                        when b.eb_n > 0
+                        then b.{{ name }}
+                        else coalesce(a.{{ name }}, b.{{ name }})
+                    end as {{ name }},
+                    case when a.eb_n > 0 then a.{{ name }} else b.{{ name }} end as fit_{{ name }},
+                {% endfor %}
+                coalesce(a.complaint, b.complaint) as complaint,
+                coalesce(a.complaints, 0) + coalesce(b.complaints, 0) as complaints
+            from (select * from parts where fitting_rows is not null) as a
+            full join
+                ({{ eb_sql.few_rows("select * from parts where fitting_rows is null") }}) as b
+                on {{ eb_sql.same("a.eb__unit", "b.eb__unit") }}
+                and {{ eb_sql.same("a.eb__segment", "b.eb__segment") }}
         ),
         shown as (
             select
                 *
                 {% for name, total in spec.shown.items() %}, {{ total }} as {{ name }} {% endfor %}
-            from totals
+            from merged
         )
     select
         {{ eb_sql.pack_columns(["eb__unit", "eb__segment", "eb_n"] + spec.shown | list) }}
         as source_row,
         eb__segment as segment,
         fits,
-        {% for name in family.inputs %}
-            {{ name }}, case when fits then fit_{{ name }} else {{ name }} end as fit_{{ name }},
-        {% endfor %}
+        {% for name in family.inputs %} {{ name }}, fit_{{ name }}, {% endfor %}
         {% if spec.total_problem is defined %}
             {% set condition, cause, remedy = spec.total_problem %}
             coalesce(
