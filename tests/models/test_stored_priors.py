@@ -1,0 +1,83 @@
+import duckdb
+import numpy as np
+import pytest
+
+from tests.models.test_properties import same
+from tests.simulate import FAMILIES, FITS, INPUTS, call, simulate
+
+SEGMENTS = ["01001", "1001", "", None, "null", "a, 'b']"]
+
+
+def segmented(family):
+    table = simulate(family, 12, segments=6).drop(index=range(1, 12)).reset_index(drop=True)
+    return table.assign(h=table.g % 2, g=[SEGMENTS[g] for g in table.g])
+
+
+def apply(con, family, priors, options=""):
+    arguments = ", ".join(filter(None, ["t", priors, INPUTS[family], options]))
+    return con.execute(f"from eb_{family}_apply({arguments}) order by id").df()
+
+
+@pytest.mark.parametrize("per", ["", "per := g", "per := (g, h)"])
+@pytest.mark.parametrize(("family", "method"), [*FITS[1::2], ("mean", "naive")])
+def test_a_prior_survives_any_file(con, tmp_path, family, method, per):
+    options = ", ".join(filter(None, [f"method := '{method}'", per]))
+    expected = call(con, family, segmented(family), options)
+    con.execute(f"create temp table p as from eb_{family}_prior(t, {INPUTS[family]}, {options})")
+    assert con.execute("select count(*), max(eb_format) from p").fetchall() == [
+        (6 if per else 1, 1)
+    ]
+    for extension in ("parquet", "csv", "json"):
+        file = f"'{tmp_path}/prior.{extension}'"
+        con.execute(f"copy p to {file}")
+        got = apply(con, family, file, per)
+        same(got, expected, rtol=1e-11)
+        assert got.eb_status.tolist() == expected.eb_status.tolist()
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_plug_in_is_as_stored_unless_given(con, family, stored):
+    table = simulate(family, 9)
+    results = {mode: call(con, family, table, f"plug_in := {mode}") for mode in (False, True)}
+    con.execute(
+        f"create temp view p as from eb_{family}_prior(t, {INPUTS[family]}, plug_in := {stored})"
+    )
+    same(apply(con, family, "p"), results[stored])
+    same(apply(con, family, "p", f"plug_in := {not stored}"), results[not stored])
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_new_segment_gets_the_overall_prior(con, family):
+    table = simulate(family, 200, segments=3)
+    priors = call(con, family, table[table.g < 2], "per := g", "_prior")
+    con.register("p", priors)
+    con.register("t", table.astype({"g": float}))
+    got = apply(con, family, "p", "per := g")
+    assert got.eb_status.tolist() == ["ok"] * 400 + ["new_segment"] * 200
+    assert got.eb_prior_mean.iloc[-1] == pytest.approx(priors.prior_mean.mean())
+    assert np.isfinite(got.eb_low).all()
+
+
+def test_a_segment_column_named_like_ours_is_kept_apart(con):
+    table = simulate("rate", 50, segments=2).rename(columns={"g": "status"})
+    con.register("p", priors := call(con, "rate", table, "per := status", "_prior"))
+    assert (priors.status.tolist(), priors.status_1.tolist()) == (["ok", "ok"], [0, 1])
+    same(apply(con, "rate", "p", "per := status"), call(con, "rate", table, "per := status"))
+
+
+@pytest.mark.parametrize(
+    ("priors", "message"),
+    [
+        ("from eb_effect_prior(t, x, n)", "of family effect, not rate"),
+        ("select * replace (2 as eb_format) from eb_rate_prior(t, x, n)", "format 2, newer"),
+        ("from t", "not a prior table"),
+        ("from eb_rate_prior(t, x, n) limit 0", "empty"),
+        ("from eb_rate_prior(t, x, n, per := g)", "fitted with per"),
+        ("select p.* from eb_rate_prior(t, x, n) p, range(2)", "2 rows for 1 segments"),
+    ],
+)
+def test_unusable_priors_are_refused(con, priors, message):
+    con.register("t", segmented("rate"))
+    with pytest.raises(duckdb.Error, match=message):
+        con.execute(f"with p as ({priors}) select count(*) from eb_rate_apply(t, p, x, n)").df()
