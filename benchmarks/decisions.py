@@ -81,7 +81,7 @@ def versus(result: pd.DataFrame, control: int) -> pd.DataFrame:
 
 
 def rank(result: pd.DataFrame, top: int) -> pd.DataFrame:
-    """Cells at quantiles of the pooled posteriors, and a normal count of the units above a point."""
+    """Cells at quantiles of all the posteriors, and a normal count of the units above each."""
     a, b, where = distinct(result)
     a, b, copies = a.ravel(), b.ravel(), np.bincount(where)
     law = stats.norm(a, b) if is_normal(result) else stats.beta(a, b)

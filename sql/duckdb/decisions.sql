@@ -6,7 +6,9 @@
             {{ eb_sql[name](result, "threshold", "per") }}
         {% endcall %}
     {% endfor %}
-    {% call eb_sql.define("eb_rank", ["result", "top := 10", "per := null", "ascending := false"]) %}
+    {% call eb_sql.define(
+        "eb_rank", ["result", "top := 10", "per := null", "ascending := false"]
+    ) %}
         {{ eb_sql.rank(result, "top", "per", "ascending") }}
     {% endcall %}
     {% call eb_sql.define("eb_versus", ["result", "control", "per := null", "level := 0.95"]) %}

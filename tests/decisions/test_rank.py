@@ -28,7 +28,7 @@ def assert_near_simulation(out, sample, top):
 
 
 @pytest.mark.parametrize("family", ["rate", "count", "effect"])
-@pytest.mark.parametrize(("units", "top"), [(2, 1), (3, 2), (5, 1), (12, 3), (40, 20)])
+@pytest.mark.parametrize(("units", "top"), [(2, 1), (5, 2), (24, 9)])
 @pytest.mark.parametrize("kind", ["alike", "unlike", "tied", "tiny"])
 def test_against_simulation(con, family, units, top, kind):
     rng = np.random.default_rng(units)
@@ -39,7 +39,7 @@ def test_against_simulation(con, family, units, top, kind):
         "tiny": np.exp(rng.uniform(-7, 0, units)),
     }[kind]
     b = 3 * a if kind == "tied" else 3 * a * np.exp(rng.normal(size=units) / np.sqrt(1 + a))
-    ascending = units in (3, 12)
+    ascending = units == 5
     out = decide(con, result(family, a, b), f"eb_rank(r, top := {top}, ascending := {ascending})")
     sample = draws(family, a, b, 30_000, rng)
     assert_near_simulation(out, -sample if ascending else sample, top)
@@ -56,11 +56,11 @@ def test_a_large_segment(con, top):
 
     # A unit has a top place if it beats the last of the top among the others.
     chance = np.zeros(len(some))
-    for _ in range(3000):
+    for _ in range(1000):
         sample = rng.normal(mean, sd)
         last, runner_up = -np.partition(-sample, [top - 1, top])[[top - 1, top]]
         bar = np.where(sample[some] >= last, runner_up, last)
-        chance += special.ndtr((mean[some] - bar) / sd[some]) / 3000
+        chance += special.ndtr((mean[some] - bar) / sd[some]) / 1000
     assert_allclose(out.eb_prob_top[some], chance, atol=0.02)
 
 

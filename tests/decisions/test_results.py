@@ -90,6 +90,12 @@ def test_row_order_and_threads_do_not_matter(con, call, family):
     assert_frame_equal(*outputs, check_exact=True)
 
 
+def test_a_later_filter_does_not_change_the_answers(con, call, frame):
+    everyone = decide(con, frame, call.format(""))
+    one = decide(con, frame, call.format("") + " where id = 3")
+    assert_frame_equal(one, everyone[3:].reset_index(drop=True), check_dtype=False)
+
+
 def test_decisions_chain(con, frame):
     con.register("r", frame)
     con.execute("create temp view compared as from eb_versus(r, first)")

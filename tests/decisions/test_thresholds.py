@@ -70,7 +70,7 @@ def test_families_can_share_a_table(con):
     assert_allclose(decide(con, frame, "eb_above(r, 0.5)").eb_prob, expected)
 
 
-@pytest.mark.parametrize("threshold", ["'goal'", "'nan'::double"])
+@pytest.mark.parametrize("threshold", ["'goal'", "'nan'::double", "eb_estimate > 1"])
 def test_a_threshold_must_be_a_number(con, threshold):
     con.register("r", table("mean", [0], 1.0, goal=1))
     with pytest.raises(duckdb.Error, match="eb_sql: threshold must be a number"):

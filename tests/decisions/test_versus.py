@@ -14,6 +14,9 @@ from tests.decisions.posteriors import (
     table,
 )
 
+# SciPy's own quantiles give up in tails far beyond what the references need.
+pytestmark = pytest.mark.filterwarnings("ignore:Error in function boost")
+
 ANSWERS = ["eb_prob_better", "eb_diff", "eb_diff_low", "eb_diff_high", "eb_expected_loss"]
 
 
@@ -137,3 +140,22 @@ def test_bad_arguments(con, arguments, message):
     con.register("r", result("rate", [1, 2, 3], [4, 5, 6], shop=["north", "north", "south"]))
     with pytest.raises(duckdb.Error, match=f"eb_sql: {message}"):
         con.execute(f"select count(*) from eb_versus(r, {arguments})").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("unit", "control"), [((0.05, 0.03), (0.1, 0.08)), ((23, 0.03), (390, 0.06))]
+)
+def test_mass_piled_against_one(con, unit, control):
+    """The reference averages over quantiles, each measured from the nearer end of the range."""
+    row = compare(con, "rate", *np.array([control, unit]).T).iloc[0]
+    levels = (np.arange(30_000) + 0.5) / 30_000
+    x, rest = special.betaincinv(*control, levels), special.betaincinv(*control[::-1], 1 - levels)
+
+    def beyond(gap):
+        from_zero = special.betaincc(*unit, np.clip(x + gap, 0, 1))
+        from_one = special.betainc(*unit[::-1], np.clip(rest - gap, 0, 1))
+        return np.where(x < 0.5, from_zero, from_one).mean()
+
+    assert row.eb_prob_better == pytest.approx(beyond(0), abs=1e-4)
+    for end, chance in [(row.eb_diff_low, 0.975), (row.eb_diff_high, 0.025)]:
+        assert beyond(end + 1e-4) < chance < beyond(end - 1e-4)

@@ -2,10 +2,10 @@
 
    A posterior is known by its family, mean `m` and standard deviation `sd`. These fix the shapes
    of a beta or a gamma too, so results of every family are read through the same three columns. #}
-
-{# The query of one decision. `argument` and `option` are the user's expressions. The stage
-   `answers` reads the table of `posteriors`, and returns eb__result with the columns in `adds`. #}
-{% macro decision(result, per, argument, option, answers, adds) %}
+{# The query of one decision. `argument` and `setting` are the user's expressions. The stage `answers`
+   reads the table of `distinct_cases`, and returns segment, argument, family, m, sd and the columns
+   in `adds`, for the cases that have an answer. #}
+{% macro decision(result, per, argument, setting, answers, adds) %}
     with
         eb__given as {{ eb_sql.once() }} (
             select
@@ -13,75 +13,46 @@
                 {{ eb_sql.key(per) }} as eb__segment,
                 {{ eb_sql.label(per) }} as eb__segment_label,
                 ({{ argument }}) as eb__argument,
-                ({{ option }}) as eb__option
+                ({{ setting }}) as eb__setting
             from {{ result }} as eb__result
         ),
         eb__first as (
-            select *, {{ eb_sql.column_matching("eb__result", "^(" ~ adds | join("|") ~ ")$") }} as clash
+            select
+                *,
+                {{ eb_sql.column_matching("eb__result", "^(" ~ adds | join("|") ~ ")$") }} as clash
             from (select eb__result, eb__segment_label from eb__given limit 1) as eb__one
         ),
-        eb__posteriors as {{ eb_sql.repeated() }} ({{ eb_sql.stage("posteriors", ["eb__given", "eb__first"]) }}),
-        eb__answers as ({{ eb_sql.stage(answers, ["eb__posteriors"]) }})
+        eb__units as {{ eb_sql.repeated() }} ({{ eb_sql.stage("result_fields", ["eb__given"]) }}),
+        eb__cases as {{ eb_sql.once() }} (
+            {{ eb_sql.stage("distinct_cases", ["eb__units", "eb__first"]) }}
+        ),
+        eb__answers as ({{ eb_sql.stage(answers, ["eb__cases"]) }})
     select {{ eb_sql.unpack_row("eb__result") }}, {{ adds | join(", ") }}
-    from eb__answers
+    from ({{ eb_sql.stage("answered_rows", ["eb__units", "eb__answers"]) }}) as eb__rows
 {% endmacro %}
 
-{# Checks the rows, and gives each a `shape`: 'beta', 'gamma', 'normal', or NULL with no posterior.
-   A point mass has sd 0. `first` is one of the rows, for its column names. #}
-{% macro posteriors(given, first) %}
-    with
-        names as (
-            select
-                clash,
-                eb__segment_label,
-                case
-                    {% for name in ["eb_family", "eb_estimate", "eb_sd"] %}
-                        when {{ eb_sql.column_matching("eb__result", "^" ~ name ~ "$") }} is null then '{{ name }}'
-                    {% endfor %}
-                end as missing
-            from {{ first }} as f
-        ),
-        checked as (
-            select count(*) as one
-            from names
-            where
-                {{ eb_sql.require_not("missing is not null", "'the input has no column ', missing, '. Pass the output of a macro such as eb_rate, with eb_family, eb_estimate and eb_sd'") }}
-                and {{ eb_sql.require_not("clash is not null", "'the input already has a column ', clash, '. Rename or drop the columns of the earlier decision'") }}
-                and {{ eb_sql.not_quoted("eb__segment_label") }}
-        ),
-        fields as (
-            select
-                eb__result,
-                eb__segment as segment,
-                eb__argument as argument,
-                eb__option as setting,
-                {{ eb_sql.result_field("eb_family", eb_sql.text) }} as family,
-                {{ eb_sql.result_field("eb_estimate", eb_sql.double) }} as m,
-                {{ eb_sql.result_field("eb_sd", eb_sql.double) }} as sd
-            from {{ given }} as g
-            where (select one from checked) = 1
-        )
+{% macro result_fields(given) %}
     select
-        *,
-        case
-            when m is null or sd is null then null
-            when family = 'rate' then 'beta'
-            when family = 'count' then 'gamma'
-            else 'normal'
-        end as shape
-    from fields
-    where
-        {% set impossible %}
-            m is not null and sd is not null and not (
-                {{ eb_sql.is_finite("m") }} and {{ eb_sql.is_finite("sd") }} and sd >= 0
-                and case
-                    when family = 'rate' then m between 0 and 1 and sd * sd <= m * (1 - m) * 1.000001e0 + 1e-15
-                    when family = 'count' then m >= 0
-                    else coalesce(family, '') in ('mean', 'effect')
-                end
-            )
-        {% endset %}
-        {{ eb_sql.require_not(impossible, "'no posterior has eb_family ', coalesce(family, 'NULL'), ', eb_estimate ', m, ' and eb_sd ', sd, '. Pass these columns as they were computed'") }}
+        eb__result,
+        eb__segment as segment,
+        eb__argument as argument,
+        eb__setting as setting,
+        {{ eb_sql.result_field("eb_family", eb_sql.text) }} as family,
+        {{ eb_sql.result_field("eb_estimate", eb_sql.double) }} as m,
+        {{ eb_sql.result_field("eb_sd", eb_sql.double) }} as sd
+    from {{ given }} as g
+{% endmacro %}
+
+{% macro answered_rows(units, answers) %}
+    select u.eb__result, a.*
+    from {{ units }} as u
+    left join
+        {{ answers }} as a
+        on u.m = a.m
+        and u.sd = a.sd
+        and u.family = a.family
+        and {{ eb_sql.same("u.segment", "a.segment") }}
+        and {{ eb_sql.same("u.argument", "a.argument") }}
 {% endmacro %}
 
 {# alpha + beta of the beta distribution with this mean and standard deviation. #}
@@ -98,19 +69,37 @@
 {# Casting by name makes a missing column NULL, so that our own message can name it. #}
 {% macro duckdb__result_field(name) %}
     {% set type = "varchar" if name == "eb_family" else "double" %}
-    {{ return("(struct_insert(eb__result, eb__any := 0)::struct(eb__any int, " ~ name ~ " " ~ type ~ "))." ~ name) }}
+    {{
+        return(
+            "(struct_insert(eb__result, eb__any := 0)::struct(eb__any int, "
+            ~ name
+            ~ " "
+            ~ type
+            ~ "))."
+            ~ name
+        )
+    }}
 {% endmacro %}
 
 {# Stops the compilation of a decision that needs DuckDB's recursion and lists. #}
 {% macro duckdb_only(name, alternative) %}
     {% do adapter.dispatch("duckdb_only", "eb_sql")(name, alternative) %}
 {% endmacro %}
-{% macro duckdb__duckdb_only(name, alternative) %}{% endmacro %}
+{% macro duckdb__duckdb_only(name, alternative) %} {% endmacro %}
 {% macro default__duckdb_only(name, alternative) %}
-    {% do exceptions.raise_compiler_error("eb_sql: " ~ name ~ " runs only on DuckDB. Copy the result there, or " ~ alternative) %}
+    {% do exceptions.raise_compiler_error(
+        "eb_sql: "
+        ~ name
+        ~ " runs only on DuckDB. Copy the result there, or "
+        ~ alternative
+    ) %}
 {% endmacro %}
 
 {# Units are compared with one another only within a family. Means and effects are both normal. #}
 {% macro require_one_shape(mixed) %}
-    {{ eb_sql.require_not(mixed, "'rows of different families cannot be compared. Add eb_family to per'") }}
+    {{
+        eb_sql.require_not(
+            mixed, "'rows of different families cannot be compared. Add eb_family to per'"
+        )
+    }}
 {% endmacro %}

@@ -18,6 +18,8 @@
             join {{ segments }} as s using (seg)
         ),
 
+        batching as (select least(32, ceil(count(*) / 10000)) as turns from {{ classes }}),
+
         {# `anchor` is the expected number of units above the end that a cell shares with its parent. A cell
            that is cut no further has that number for its middle, and a `base` chance of a top place.
            Segments `wait` their turn, so that few have all their pieces in memory at once. #}
@@ -32,46 +34,77 @@
                 0e0 as anchor,
                 true as upper_half,
                 null::float as base,
-                (2 * (seg % least(32, 1 + (select count(*) from {{ classes }}) // 10000)))::tinyint as wait
-            from (
-                select *, mode - width * sqrt(2 * down) as t0, mode + width * sqrt(2 * up) as t1 from laws where normal
-                union all
-                select
-                    * exclude (alpha, beta),
-                    mode - {{ eb_sql.logit_reach("beta", "alpha", "down") }},
-                    mode + {{ eb_sql.logit_reach("alpha", "beta", "up") }}
-                from (select *, {{ shapes }} from laws where not normal)
-            )
+                (2 * (seg % (select turns from batching)))::tinyint as wait
+            from
+                (
+                    select *, mode - width * sqrt(2 * down) as t0, mode + width * sqrt(2 * up) as t1
+                    from laws
+                    where normal
+                    union all
+                    select
+                        * exclude (alpha, beta),
+                        mode - {{ eb_sql.logit_reach("beta", "alpha", "down") }},
+                        mode + {{ eb_sql.logit_reach("alpha", "beta", "up") }}
+                    from (select *, {{ shapes }} from laws where not normal)
+                )
             union all
             (
                 with
-                    open as not materialized (select *, s0 - s1 as p from pieces where base is null and wait = 0),
-                    verdicts as materialized ({{ eb_sql.rank_verdicts("open", segments) }}),
-                    cuts as not materialized (select *, t0 < cut and cut < t1 as crossed from open join verdicts using (seg, cell) where split),
-                    eb__normals as (select *, cut as x, mode as a, width as b from cuts where normal or not crossed),
-                    eb__logits as (select *, cut as t, {{ shapes }} from cuts where crossed and not normal),
+                    open as not materialized(
+                        select *, s0 - s1 as p from pieces where base is null and wait = 0
+                    ),
+                    verdicts as materialized({{ eb_sql.rank_verdicts("open", segments) }}),
+                    cuts as not materialized(
+                        select *, t0 < cut and cut < t1 as crossed
+                        from open
+                        join verdicts using (seg, cell)
+                        where split
+                    ),
+                    eb__normals as (
+                        select *, cut as x, mode as a, width as b
+                        from cuts
+                        where normal or not crossed
+                    ),
+                    eb__logits as (
+                        select *, cut as t, {{ shapes }} from cuts where crossed and not normal
+                    ),
                     {% set kept = law ~ ", cell, t0, t1, s0, s1, ahead, mass, cut" %}
                     measured as (
-                        select {{ kept }}, if(crossed, above, (cut <= t0)::int) as s from ({{ eb_sql.stage("normal_tails", ["eb__normals"]) }})
+                        select {{ kept }}, if(crossed, above, (cut <= t0)::int) as s
+                        from ({{ eb_sql.stage("normal_tails", ["eb__normals"]) }})
                         union all
-                        select {{ kept }}, upper from ({{ eb_sql.stage("logit_tails", ["eb__logits"]) }})
+                        select {{ kept }}, upper
+                        from ({{ eb_sql.stage("logit_tails", ["eb__logits"]) }})
                     ),
                     halves as (
-                        select *, greatest(s1, least(s0, {{ eb_sql.summable("s") }})) as s_cut, unnest([false, true]) as up from measured
+                        select
+                            *,
+                            greatest(s1, least(s0, {{ eb_sql.summable("s") }})) as s_cut,
+                            unnest([false, true]) as up
+                        from measured
                     )
                 select
-                    {{ law }}, if(up, cut, cell),
-                    if(up, greatest(t0, cut), t0), if(up, t1, least(t1, cut)),
-                    if(up, s_cut, s0), if(up, s1, s_cut),
-                    if(up, ahead, ahead + mass), up, null, 0
+                    {{ law }},
+                    if(up, cut, cell),
+                    if(up, greatest(t0, cut), t0),
+                    if(up, t1, least(t1, cut)),
+                    if(up, s_cut, s0),
+                    if(up, s1, s_cut),
+                    if(up, ahead, ahead + mass),
+                    up,
+                    null,
+                    0
                 from halves
                 where if(up, cut < t1, t0 < cut)
                 union all
                 select {{ law }}, cell, t0, t1, s0, s1, ahead + mass / 2, true, outlook, 0
-                from open join verdicts using (seg, cell)
+                from open
+                join verdicts using (seg, cell)
                 where not split
                 union all
-                select * replace (wait - 1 as wait) from pieces where wait > 0
+                select * replace (wait - 1 as wait)
+                from pieces
+                where wait > 0
             )
         )
     select

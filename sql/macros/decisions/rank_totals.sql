@@ -10,7 +10,8 @@
                 max(higher) as mean,
                 round(mean - sum(copies * s)) as sure,
                 sum(copies) as members,
-                {{ eb_sql.count_margin("sum(" ~ eb_sql.summable("copies * s * (1 - s)") ~ ")") }} as margin
+                {{ eb_sql.count_margin("sum(" ~ eb_sql.summable("copies * s * (1 - s)") ~ ")") }}
+                as margin
             from {{ cells }}
             where cell is not null
             group by seg, cell
@@ -27,12 +28,32 @@
             from counts
             join {{ segments }} as g using (seg)
         ),
-        waves as (select seg, cell, lead, period, pi() * harmonic / period as w, sin(w) as sine, 1 - cos(w) as dip from harmonics),
+        waves as (
+            select
+                seg,
+                cell,
+                lead,
+                period,
+                pi() * harmonic / period as w,
+                sin(w) as sine,
+                1 - cos(w) as dip
+            from harmonics
+        ),
         products as (
             select
-                seg, cell, sine, dip,
-                exp(greatest(-700, sum({{ eb_sql.summable("copies * ln(1 - 2 * s * (1 - s) * dip)") }}) / 2)) / max(period * sin(w / 2)) as size,
-                max(w * lead) + sum({{ eb_sql.summable("copies * atan2(s * sine, 1 - s * dip)") }}) as angle
+                seg,
+                cell,
+                sine,
+                dip,
+                exp(
+                    greatest(
+                        -700,
+                        sum({{ eb_sql.summable("copies * ln(1 - 2 * s * (1 - s) * dip)") }}) / 2
+                    )
+                )
+                / max(period * sin(w / 2)) as size,
+                max(w * lead)
+                + sum({{ eb_sql.summable("copies * atan2(s * sine, 1 - s * dip)") }}) as angle
             from {{ cells }} as c
             join waves using (seg, cell)
             group by seg, cell, sine, dip
@@ -44,11 +65,16 @@
             select seg, class, copies, place, prob
             from {{ cells }}
             union all
-            select seg, class, copies, 0, p * (re * s * sine - im * (1 - s * dip)) / (1 - 2 * s * (1 - s) * dip)
+            select
+                seg,
+                class,
+                copies,
+                0,
+                p * (re * s * sine - im * (1 - s * dip)) / (1 - 2 * s * (1 - s) * dip)
             from {{ cells }} as c
             join terms using (seg, cell)
         ),
-        sums as materialized (
+        sums as materialized(
             select
                 class,
                 max(seg) as seg,
@@ -64,12 +90,16 @@
             select
                 seg,
                 max(n) as n,
-                (max(top) - sum(copies * prob)) / (1e-9 + sum({{ eb_sql.summable("copies * prob * (1 - prob)") }})) as shift
+                (max(top) - sum(copies * prob))
+                / (1e-9 + sum({{ eb_sql.summable("copies * prob * (1 - prob)") }})) as shift
             from sums
             join {{ segments }} as g using (seg)
             group by seg
         )
-    select class, greatest(1, least(n, expected)) as expected, prob + prob * (1 - prob) * greatest(-1, least(1, shift)) as prob
+    select
+        class,
+        greatest(1, least(n, expected)) as expected,
+        prob + prob * (1 - prob) * greatest(-1, least(1, shift)) as prob
     from sums
     join shifts using (seg)
 {% endmacro %}

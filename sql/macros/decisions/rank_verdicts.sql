@@ -29,7 +29,8 @@
                 *,
                 (lo + hi) / 2 as cut,
                 sharpest * sqrt(sharpest) as blur,
-                {{ eb_sql.count_margin("(variance0 + variance1) / 2 + sharpest * mass / 4") }} as margin,
+                {{ eb_sql.count_margin("(variance0 + variance1) / 2 + sharpest * mass / 4") }}
+                as margin,
                 if(sure < top and top < sure + members, 0.5, 0) * abs(
                     tanh(0.85 * (ahead + mass - top) / sqrt(variance0 + 0.25))
                     - tanh(0.85 * (ahead - top) / sqrt(variance1 + 0.25))
@@ -44,19 +45,25 @@
         mass,
         cut,
         case
-            when sure >= top or ahead + mass / 2 - top > margin then 0
-            when sure + members <= top or top - ahead - mass / 2 > margin then 1
+            when sure >= top or ahead + mass / 2 - top > margin
+            then 0
+            when sure + members <= top or top - ahead - mass / 2 > margin
+            then 1
             else 0.5
         end::float as outlook,
-        lo < cut and cut < hi and (
+        lo < cut
+        and cut < hi
+        and (
             {# Expected ranks are held to a share of n, and near the top to a share of the rank. #}
-            least(blur, mass - heaviest) * mass > 0.007 * greatest(5, least(n, 10 * ahead + members))
+            least(blur, mass - heaviest) * mass
+            > 0.007 * greatest(5, least(n, 10 * ahead + members))
             or least(blur, mass - sharpest) * swing > 0.01
             {# Many small chances must be right in proportion too. #}
-            or mass - sharpest > 0.5 and swing > 0.2
+            or mass - sharpest > 0.5
+            and swing > 0.2
         ) as split
     from gauges
 {% endmacro %}
 
 {# How far a count of independent events with this variance strays from its mean. #}
-{% macro count_margin(variance) %} (1 + 3.3 * sqrt({{ variance }})) {% endmacro %}
+{% macro count_margin(variance) %}(1 + 3.3 * sqrt({{ variance }})) {% endmacro %}
