@@ -4,7 +4,7 @@
     with
         eb__units as {{ eb_sql.once() }} ({{ eb_sql.expectations(result, size, per) }}),
         eb__evidence as ({{ eb_sql.stage("check_evidence", ["eb__units"]) }})
-        {{ eb_sql.stage("check_words", ["eb__evidence"]) }}
+    select * from ({{ eb_sql.stage("check_words", ["eb__evidence"]) }})
 {% endmacro %}
 
 {# One row: the worst segment under each check, and how many segments fail it. A test fails only
@@ -17,6 +17,7 @@
                 segment,
                 count(raw) as units,
                 min(status) filter (raw is not null and status not in ('ok', 'no_spread')) as weakness,
+                min(m) < max(m) and avg(least(leverage, 1)) > 0.05 + 5 / count(raw) as self_made,
                 any_value(family) as family,
                 any_value(size_label) as size_label,
                 any_value(segment_label) as segment_label,
@@ -25,7 +26,7 @@
             group by segment
         ),
         eb__tested as (
-            select units.*
+            select units.*, self_made
             from {{ units }} as units
             join segments on {{ eb_sql.same("units.segment", "segments.segment") }}
             where total is not null and segments.units >= 10
@@ -41,6 +42,7 @@
                 min(segment_label) as segment_label,
                 count(*) as segments,
                 min(units) as fewest,
+                bool_or(self_made and units >= 10) as self_made,
                 count(*) filter (units < 10 or weakness is not null) as thin_segments,
                 min((units, weakness, segment::varchar)) filter (units < 10 or weakness is not null) as thin,
                 2 * ln(greatest(count(*), 1)) as allowance
@@ -57,7 +59,7 @@
         lateral (
             select
                 count(*) as gaps,
-                count(distinct (segment,)) filter (chi > 11 + allowance and matters) as gap_segments,
+                count(distinct [segment]) filter (chi > 11 + allowance and matters) as gap_segments,
                 max((chi, p, seen, segment::varchar)) filter (chi > 11 + allowance and matters) as gap
             from gaps
         )
@@ -92,13 +94,16 @@
 
 {# For a grid of percentiles p, the share of units `seen` below their own predicted percentile,
    with the likelihood ratio statistic of Berk and Jones (1979). Means of a few measurements are
-   left out: their shape is that of the measurements, such as five stars, and not the prior's. #}
+   left out: their shape is that of the measurements, such as five stars, and not the prior's.
+   So are units with few siblings, which are bound to lie near a parent's mean that they made. #}
 {% macro shape_gaps(units) %}
     with
         eb__cases as (
-            select segment, family, m, sd, raw, size, noise, count(*) as copies
+            select
+                segment, family, m, sd, raw, size, noise, count(*) as copies,
+                sum(case when family in ('rate', 'count') then power(weight * sd / lever, 2) else 0 end) as skew
             from {{ units }}
-            where family <> 'mean' or size >= 5
+            where (family <> 'mean' or size >= 5) and self_made is not true
             group by all
         ),
         shares as (
@@ -107,6 +112,8 @@
                 family,
                 p,
                 sum(copies) as units,
+                -- The moments of a very skewed prior are themselves far from sure
+                least(1 + sum(skew) / units / 3, 3) as doubt,
                 least(greatest(sum(copies * {{ eb_sql.share_below("p") }}) / units, 1e-12), 1 - 1e-12) as seen
             from ({{ eb_sql.stage("predictive_tails", ["eb__cases"]) }})
             cross join unnest([0.002, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.998]::double[]) as grid(p)
@@ -115,8 +122,10 @@
         )
     select
         *,
-        2 * units * (seen * ln(seen / p) + (1 - seen) * ln((1 - seen) / (1 - p))) as chi,
-        -- A gap of three points at the median, or 1.7% of units where 1% belong
-        chi / units > 0.004 as matters
+        2 * (seen * ln(seen / p) + (1 - seen) * ln((1 - seen) / (1 - p))) as divergence,
+        units * divergence / doubt as chi,
+        -- 2.5 points at the median, or 1.55% of units where 1% belong; more for means, whose noise
+        -- is estimated. Too few units in a far tail do no harm
+        divergence > case when family = 'mean' then 0.005 else 0.0025 end and (abs(p - 0.5) < 0.48 or abs(seen - 0.5) < abs(p - 0.5)) as matters
     from shares
 {% endmacro %}

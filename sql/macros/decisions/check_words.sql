@@ -10,15 +10,17 @@
                     regexp_replace({{ label }}_label, '^(main[.])?("row"|list_value)[(](.*)[)]$', '\3') as {{ label }}_name,
                 {% endfor %}
                 case
+                    when starts_with(size_name, 'eb_') then size_name[4:]
                     when regexp_full_match(size_name, '\w+|.*[("].*') then size_name else '"' || size_name || '"'
                 end as size,
                 case when segment_name like '%,%' then '(' || segment_name || ')' else segment_name end as per,
                 case when segmented then ', per := ' || per else '' end as options,
-                case
+                -- The totals of a _by result can be the source, once they have lost their prefix
+                case when size_name = 'eb_' || size then 'totals' else 'source' end || case
                     family
                     {% for name in ["rate", "count", "mean", "effect"] %}
                         {% set inputs = eb_sql.family(name).inputs %}
-                        when '{{ name }}' then 'source, {{ inputs[0] }}, ' || size {% if inputs[2:] %} || ', {{ inputs[2] }}' {% endif %}
+                        when '{{ name }}' then ', {{ inputs[0] }}, ' || size {% if inputs[2:] %} || ', {{ inputs[2] }}' {% endif %}
                     {% endfor %}
                 end as arguments
             from {{ evidence }}
@@ -64,14 +66,18 @@
             when trends = 0
             then 'Not tested: this needs 10 units, with different amounts of data.'
             when trend is null
-            then 'Units with little data and units with much are alike, as far as the prior needs.'
+            then 'There is no sign of a link between quality and volume that the model misses.'
             else
                 case when trend[1] then '' else {{ eb_sql.in_segments("trend_segments", "trend[4]") }} end
                 || format(
-                    'Quality depends on volume: {} {} goes with a value {} {}. So units with little data are pulled too {}.',
+                    'Quality depends on volume: {} {} goes with a value that is {} {}. So the estimates of units with little data are too {}.',
                     case when family = 'effect' then 'halving the square of' else 'doubling' end,
                     size_name,
-                    round(abs(trend[3]), 1 - floor(log10(abs(trend[3])))::int),
+                    case
+                        when family = 'rate'
+                        then format('{:g} percentage points', format('{:.2g}', 100 * abs(trend[3]))::double)
+                        else format('{:g}', format('{:.2g}', abs(trend[3]))::double)
+                    end,
                     case when trend[3] > 0 then 'higher' else 'lower' end,
                     case when trend[3] > 0 then 'high' else 'low' end
                 )
@@ -86,15 +92,17 @@
         'shape',
         case when gaps > 0 then gap is null end,
         case
+            when gaps = 0 and self_made
+            then 'Not tested: the units have too few siblings to be compared with their parents.'
             when gaps = 0
             then 'Not tested: this needs 10 units' || case when family = 'mean' then ' of 5 or more measurements.' else '.' end
             when gap is null
             then 'The raw values are spread as the prior and sampling noise together predict.'
             else
                 {{ eb_sql.in_segments("gap_segments", "gap[4]") }} || format(
-                    'The shape of the prior does not fit: {:.1f}% of units are so {} that it expects {:g}%. They may be a mix of different kinds.',
+                    'The prior has the wrong shape: {:.1f}% of units lie in the {} {:g}% of what it predicts for them.',
                     100 * case when gap[2] > 0.5 then 1 - gap[3] else gap[3] end,
-                    case when gap[2] > 0.5 then 'high' else 'low' end,
+                    case when gap[2] > 0.5 then 'highest' else 'lowest' end,
                     100 * least(gap[2], 1 - gap[2])
                 )
         end,
@@ -102,8 +110,8 @@
             when gap is not null
             then
                 format(
-                    '{} kind its own prior, by a column that tells them apart: eb_{}({}, per := {})',
-                    case when trend is null then 'Give each' else 'Mend volume first. If this remains, give each' end,
+                    '{} units are of different kinds, give each kind its own prior: eb_{}({}, per := {})',
+                    case when trend is null then 'If the' else 'Mend volume first. Then, if the' end,
                     family,
                     arguments,
                     case when segmented then '(' || segment_name || ', kind)' else 'kind' end
@@ -116,7 +124,7 @@
 {% macro in_segments(count, worst) %}
     case
         when segmented
-        then format('In {:,} of {:,} segments, above all {} = {}. ', {{ count }}, segments, per, coalesce({{ worst }}, 'NULL'))
+        then format('Found in {:,} of {:,} segments, most of all where {} is {}. ', {{ count }}, segments, per, coalesce({{ worst }}, 'NULL'))
         else ''
     end
 {% endmacro %}

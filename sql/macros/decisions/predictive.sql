@@ -78,7 +78,7 @@
                 {{ eb_sql.label(per) }} as eb__segment_label
             from {{ result }} as eb__result
         )
-        {{ eb_sql.stage("unit_priors", ["eb__given"]) }}
+    select * from ({{ eb_sql.stage("unit_priors", ["eb__given"]) }})
 {% endmacro %}
 
 {# Each unit's own prior, as the columns of `predictive_tails`. The weight is the prior's share of
@@ -131,14 +131,28 @@
                     when family = 'mean' and weight > 0
                     then posterior_sd * posterior_sd / weight / (1 - weight)
                     else lever / volume / (1 - weight)
-                end as implied
+                end as implied,
+                weight * raw + (1 - weight) * m as estimate,
+                case
+                    family
+                    when 'rate' then estimate * (1 - estimate) * weight / (size + weight)
+                    when 'count' then estimate * weight / size
+                    else weight * size * size
+                end as textbook
             from fields
         ),
         -- A result does not hold the variance of measurements, so take the scale from the means
         scaled as (
             select
                 *,
-                nullif(implied * coalesce(scale, 1), 0) as total
+                nullif(implied * coalesce(scale, 1), 0) as total,
+                -- How much the unit itself moved its prior's mean, which shows as a wider posterior
+                case
+                    when family = 'mean'
+                    then case when weight > 0 then (1 - scale) / 2 end
+                    else
+                        (posterior_sd * posterior_sd - textbook) / power(1 - weight, 2) / total
+                end as leverage
             from totals
             left join
                 (
@@ -150,7 +164,7 @@
                 on {{ eb_sql.same("segment", "scaled_segment") }}
         )
     select
-        segment, segment_label, size_label, family, status, raw, size, volume, m, weight, lever, total,
+        segment, segment_label, size_label, family, status, raw, size, volume, m, weight, lever, leverage, total,
         sqrt(total * weight) as sd,
         total * (1 - weight) as noise
     from scaled
