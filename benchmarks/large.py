@@ -9,7 +9,8 @@ from benchmarks.harness import Baseline, Case, database, materialise
 def raw_rows(rows: int, units: int) -> str:
     """Rows in no order, whose units have their own true rates and means."""
     return f"""
-        select unit, draw < 0.05 + hash(unit) % 100 / 500 as won, draw + hash(unit) % 100 / 200 as score
+        select unit, draw < 0.05 + hash(unit) % 100 / 500 as won,
+            draw + hash(unit) % 100 / 200 as score
         from (
             select (hash(i) % {units})::int as unit, hash(i + {rows}) % 1000003 / 1000003 as draw
             from range({rows}) as numbers(i)

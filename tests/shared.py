@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+# Those that the docs' examples read.
+DATASETS = ["batting_career", "drwho_episodes", "ecomm_customers"]
 
 
 def path(name):

@@ -54,5 +54,6 @@ def coverage(con, family, method, units, weight, *, plug_in=False, rows=24_000):
     con.register("t", simulate(family, units, weight=weight, segments=segments))
     return con.execute(
         f"""select avg((truth between eb_low and eb_high)::int), avg(eb_high - eb_low)
-        from eb_{family}(t, {INPUTS[family]}, per := g, method := '{method}', plug_in := {plug_in})"""
+        from eb_{family}(t, {INPUTS[family]}, per := g,
+            method := '{method}', plug_in := {plug_in})"""
     ).fetchall()[0]

@@ -6,7 +6,7 @@ GOOD = "(3, 10, 1), (5, 20, 2), (9, 12, 1)"
 
 def table(*rows):
     values = ", ".join([GOOD, *rows])
-    return f"with t as (select a::double a, b::double b, c::double c from (values {values}) v(a, b, c))"
+    return f"with t as (select columns(*)::double from (values {values}) v(a, b, c))"
 
 
 IMPOSSIBLE = [

@@ -142,7 +142,8 @@ def test_lme4(con, name, unit, value, blups):
     prior = run(
         con,
         name,
-        f"""with u as (select avg({value}) y, count(*) n, var_samp({value}) v from t group by {unit})
+        f"""with u as (select avg({value}) y, count(*) n, var_samp({value}) v
+            from t group by {unit})
         from eb_mean_prior(u, y, n, v, {options})""",
     ).iloc[0]
     assert_allclose(
@@ -163,7 +164,8 @@ def test_lme4(con, name, unit, value, blups):
         ("eight_schools", "select effect y, se from t"),
         (
             "brown_2005",
-            "select asin(sqrt((H1 + 0.25) / (AB1 + 0.5))) y, 0.5 / sqrt(AB1) se from t where AB1 > 10",
+            """select asin(sqrt((H1 + 0.25) / (AB1 + 0.5))) y, 0.5 / sqrt(AB1) se
+            from t where AB1 > 10""",
         ),
     ],
 )

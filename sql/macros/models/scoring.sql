@@ -3,9 +3,9 @@
 {% macro scoring_priors(priors, settings, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     with
-        eb__tail as (select 1 - tail as p, tail, plug_in as asked from {{ settings }} as settings),
+        eb__tail as (select tail as p, tail, plug_in as asked from {{ settings }} as settings),
         modes as (
-            select priors.*, tail, z, asked, coalesce(asked, plug_in) as textbook
+            select priors.*, tail, - z as z, asked, coalesce(asked, plug_in) as textbook
             from {{ priors }} as priors
             cross join ({{ eb_sql.stage("normal_deviate", ["eb__tail"]) }}) as deviate
         )
