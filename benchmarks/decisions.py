@@ -12,6 +12,8 @@ from scipy import optimize, special, stats
 from benchmarks import data
 from benchmarks.harness import Baseline, Case, database, materialise
 
+Decision = Callable[[pd.DataFrame], pd.DataFrame]
+
 
 def is_normal(result: pd.DataFrame) -> bool:
     return "eb_alpha" not in result
@@ -20,10 +22,8 @@ def is_normal(result: pd.DataFrame) -> bool:
 def threshold(result: pd.DataFrame, x: float, *, above: bool) -> pd.DataFrame:
     if is_normal(result):
         under = special.ndtr((x - result.eb_estimate.to_numpy()) / result.eb_sd.to_numpy())
-    elif result.eb_family.iloc[0] == "rate":
-        under = special.betainc(result.eb_alpha.to_numpy(), result.eb_beta.to_numpy(), x)
     else:
-        under = special.gammainc(result.eb_alpha.to_numpy(), result.eb_beta.to_numpy() * x)
+        under = special.betainc(result.eb_alpha.to_numpy(), result.eb_beta.to_numpy(), x)
     doubt = under if above else 1 - under
     levels, where, copies = np.unique(doubt, return_inverse=True, return_counts=True)
     qvalues = np.cumsum(levels * copies) / np.cumsum(copies)
@@ -123,28 +123,36 @@ def agrees(ours: duckdb.DuckDBPyRelation, theirs: pd.DataFrame, *, atol: float) 
         np.testing.assert_allclose(out[name], theirs[name], atol=allowed, err_msg=name)
 
 
+def round_trip(con: duckdb.DuckDBPyConnection, job: Decision) -> None:
+    """The script for data that lives in the database: fetch, compute, store."""
+    con.register("answers", job(con.table("fit").df()))
+    con.execute("create or replace temp table stored as from answers")
+
+
 def cases(scale: float) -> Iterator[Case]:
     units = int(1_000_000 * scale)
-    models = {
-        "long-tailed rates": (data.rates, "eb_rate(units, x, n)", 0.12),
-        "distinct rates": (partial(data.rates, long_tailed=False), "eb_rate(units, x, n)", 0.12),
-        "counts": (data.counts, "eb_count(units, x, exposure)", 2.0),
-        "effects": (data.effects, "eb_effect(units, y, se)", 0.2),
+    # Each call's baseline, its target, and how closely the two must agree.
+    calls: dict[str, tuple[Decision, float | None, float]] = {
+        "eb_above(fit, 0.12)": (partial(threshold, x=0.12, above=True), 3, 1e-8),
+        "eb_below(fit, 0.12)": (partial(threshold, x=0.12, above=False), 3, 1e-8),
+        "eb_versus(fit, id = 0)": (partial(versus, control=0), 3, 1e-4),
+        "eb_rank(fit)": (partial(rank, top=10), None, 0.04),
     }
-    for label, (make, model, x) in models.items():
+    above, _, *others = calls
+    workloads = [
+        ("long-tailed rates", data.rates, "eb_rate(units, x, n)", list(calls)),
+        ("distinct rates", partial(data.rates, long_tailed=False), "eb_rate(units, x, n)", [above]),
+        ("effects", data.effects, "eb_effect(units, y, se)", [above, *others]),
+    ]
+    for label, make, model, chosen in workloads:
         con = database(units=make(units))
         con.execute(f"create table fit as from {model} order by id")
         fit = con.table("fit").df()
-        jobs: dict[str, tuple[Callable[[], pd.DataFrame], float | None, float]] = {
-            f"eb_above(fit, {x})": (partial(threshold, fit, x, above=True), 3, 1e-8),
-            f"eb_below(fit, {x})": (partial(threshold, fit, x, above=False), 3, 1e-8),
-        }
-        if label in ("long-tailed rates", "effects"):
-            jobs["eb_versus(fit, id = 0)"] = (partial(versus, fit, 0), 3, 1e-4)
-            jobs["eb_rank(fit)"] = (partial(rank, fit, 10), None, 0.04)
-        for call, (baseline, target, atol) in jobs.items():
-            yield Case(
-                f"{call.split('(')[0]}, {units:,} {label}",
-                materialise(con, f"from {call}"),
-                {"NumPy + SciPy": Baseline(baseline, target, partial(agrees, atol=atol))},
-            )
+        for call in chosen:
+            job, target, atol = calls[call]
+            in_memory = Baseline(partial(job, fit), target, partial(agrees, atol=atol))
+            baselines = {"NumPy + SciPy": in_memory}
+            if target:
+                baselines["The same, table to table"] = Baseline(partial(round_trip, con, job))
+            name = f"{call.split('(')[0]}, {units:,} {label}"
+            yield Case(name, materialise(con, f"from {call}"), baselines)
