@@ -33,6 +33,7 @@ def shrinkage(units: Units, ax: Axes | None, movers: int = 5) -> Axes:
     across = (raw - raw.min()) / (np.ptp(raw) or 1)
     up = (estimate - estimate.min() + pad) / (np.ptp(estimate) + 2 * pad)
     move = np.abs(raw - estimate)
+    move[move < move.max() / 3] = 0
     taken: list[tuple[float, float, float]] = []
     # Pass over a unit whose label would cover that of a larger mover.
     while len(taken) < movers and move.max() > 0:

@@ -149,4 +149,4 @@ def _neighbours(units: Units, volume: float) -> Rows:
     first, last = np.searchsorted(volumes, [volume / 1.3, volume * 1.3])
     rows = np.arange(max(first - 20, 0), min(last + 20, len(volumes)))
     rows = rows[np.argsort(units.priors["m"][rows], kind="stable")]
-    return rows[((np.arange(30) + 0.5) * len(rows) / 30).astype(int)]
+    return rows[(2 * np.arange(30, dtype=np.intp) + 1) * len(rows) // 60]

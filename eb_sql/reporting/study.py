@@ -39,12 +39,12 @@ class Study:
         self.per, unit = call.columns("per"), call.columns("unit")
         self.inputs: dict[str, str] = {}
         for name, total in _INPUTS[self.family].items():
-            column = call.given.get(name) if not unit else name
+            column: str = name if unit else call.given[name]
             while unit and column in map(str.lower, result.column_names):
                 column += "_"
             if unit:
                 result = result.append_column(column, result[total])
-            self.inputs[name] = result.column_names[position(str(column), result.column_names)]
+            self.inputs[name] = result.column_names[position(column, result.column_names)]
         self.table = result
         self.size = list(self.inputs.values())[1]
         levels = getattr(getattr(call.source, "index", None), "names", [])  # of a pandas frame

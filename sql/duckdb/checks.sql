@@ -16,8 +16,9 @@
 {% macro stored__model_call(name, table, inputs, options) %}
     select *
     from
-        eb_{{ name }}(
-            '{{ table }}', {{ inputs | join(", ") }}
+        eb_{{ name }} (
+            '{{ table }}',
+            {{ inputs | join(", ") }}
             {% for option, value in options.items() %}
                 , {{ option }} := {{ value if value is string else value[0] }}
             {% endfor %}

@@ -17,18 +17,26 @@
         totals as (
             select median(held_size) as typical, count(*) as units
             from candidates
-            having {{ eb_sql.require_not("count(*) = 0", "'no unit has enough data to predict one part of it from the other, so there is nothing to backtest'") }}
+            having
+                {{
+                    eb_sql.require_not(
+                        "count(*) = 0",
+                        "'no unit has enough data to predict one part of it from the other, so there is nothing to backtest'",
+                    )
+                }}
         ),
-        -- Thin held-out parts are mostly noise and count for less, but no giant counts for more than
+        -- Thin held-out parts are mostly noise and count for less, but no giant counts for more
+        -- than
         -- two typical units. Of the gap between a unit's parts, each one's noise explains a share.
         units as {{ eb_sql.once() }} (
             select
                 candidates.*,
                 held_size / (held_size + typical) as weight,
                 coalesce(
-                    case when is_later then held_noise end, power(m - held_raw, 2) * size / (size + held_size)
+                    case when is_later then held_noise end,
+                    power(m - held_raw, 2) * size / (size + held_size)
                 ) as luck,
-                hash(id) % (1 + units // 50000) = 0 as sampled
+                hash(id) % ceil(units / 5e4)::ubigint = 0 as sampled
             from candidates
             join {{ predictions }} using (id)
             cross join totals
@@ -39,7 +47,13 @@
             from units
             join {{ predictions }} using (id)
         ),
-        best as (select model from losses group by model, simplicity order by sum(loss), simplicity limit 1),
+        best as (
+            select model
+            from losses
+            group by model, simplicity
+            order by sum(loss), simplicity
+            limit 1
+        ),
         compared as (
             select
                 model,
@@ -52,13 +66,25 @@
             group by all
         ),
         eb__outcomes as (
-            select model, tail, family, m, sd, held_raw as raw, held_size as size, unit_noise / held_size as noise
+            select
+                model,
+                tail,
+                family,
+                m,
+                sd,
+                held_raw as raw,
+                held_size as size,
+                unit_noise / held_size as noise
             from units
             join {{ predictions }} using (id)
             where sampled and sd is not null and unit_noise is not null
         ),
         covered as (
-            select model, avg({{ eb_sql.share_below("1 - tail") }} - {{ eb_sql.share_below("tail") }}) as coverage
+            select
+                model,
+                avg(
+                    {{ eb_sql.share_below("1 - tail") }} - {{ eb_sql.share_below("tail") }}
+                ) as coverage
             from ({{ eb_sql.stage("predictive_tails", ["eb__outcomes"]) }})
             group by model
         ),
@@ -69,7 +95,11 @@
                 greatest(total - luck, 0) as net,
                 coalesce(excess > 2 * excess_se and excess > 0.01 * net, false) as worse
             from compared
-            cross join (select count(*) as units, sum(weight) as weight, sum(weight * luck) as luck from units)
+            cross join
+                (
+                    select count(*) as units, sum(weight) as weight, sum(weight * luck) as luck
+                    from units
+                )
         )
     select
         model,
@@ -78,8 +108,10 @@
         net / nullif(max(net) filter (model = 'raw') over (), 0) as relative_error,
         coverage,
         case
-            when worse then 'worse'
-            when simplicity = min(simplicity) filter (not worse) over () then 'use'
+            when worse
+            then 'worse'
+            when simplicity = min(simplicity) filter (not worse) over ()
+            then 'use'
             else 'close'
         end as verdict
     from verdicts
