@@ -111,7 +111,7 @@ def with_baselines(query: str, terms: Terms) -> str:
 
 def in_macro_call(terms: Mapping[str, str]) -> str:
     """The terms as the DuckDB macros take them."""
-    return f"[{', '.join(terms.values())}]"
+    return "{" + ", ".join(f"{literal(term)}: {value}" for term, value in terms.items()) + "}"
 
 
 def _stored(priors: duckdb.DuckDBPyRelation) -> dict[str, list[str]]:

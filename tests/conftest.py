@@ -1,14 +1,13 @@
 import duckdb
 import pytest
 
-from eb_sql.templates import stored_macros
+import eb_sql
 
 
 @pytest.fixture(scope="session")
 def database():
     database = duckdb.connect()
-    for name, definition in stored_macros().items():
-        database.execute(f"create macro {name}{definition}")
+    eb_sql.install(database, quantile="sql")
     return database
 
 

@@ -130,7 +130,7 @@ def _print(result: pa.Table, call: Call, written: Path) -> None:
         print(terminal.findings(result))
         return
     if sys.stdout.isatty():
-        print(terminal.overview(result, list(call.uses())))
+        print(terminal.overview(result, call.uses()))
         return
     sys.stdout.flush()
     with written.open("rb") as text:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from eb_sql.names import folded
+from eb_sql.options import Role
 
 _ROWS, _CELL = 40, 24
 # Most wanted first; the rest are shown as far as there is room.
@@ -25,15 +26,17 @@ def table(columns: Mapping[str, Sequence[object]]) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*cells, strict=True))
 
 
-def overview(result: pa.Table, used: list[str]) -> str:
+def overview(result: pa.Table, uses: Mapping[str, Role]) -> str:
     """The rows and columns of a result that fit on a screen, and a note of what was left out."""
     names = result.column_names
     ranked = "eb_rank" in names
     columns = (result.sort_by("eb_rank") if ranked else result).slice(0, _ROWS).to_pydict()
     troubled = "eb_status" in names and result["eb_status"].unique().to_pylist() != ["ok"]
-    inputs = [name for name in names if folded(name) in map(folded, used)]
+    roles = {folded(name): role for name, role in uses.items()}
+    inputs = [name for name in names if folded(name) in roles]
+    keys = [name for name in inputs if roles[folded(name)] == "key"]
     labels = [name for name in names if not name.startswith("eb_") and name not in _MAIN]
-    wanted = [*labels[:1], *_MAIN, *(["eb_status"] if troubled else []), *inputs, "eb_weight"]
+    wanted = [*labels[:1], *keys, *_MAIN, *(["eb_status"] if troubled else []), *inputs, "eb_weight"]
     room, shown = shutil.get_terminal_size().columns + 2, set()
     for name in dict.fromkeys(wanted + labels + names):
         width = _width(_column(name, columns[name])[0]) + 2 if name in columns else room + 1

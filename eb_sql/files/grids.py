@@ -52,7 +52,7 @@ def cleaned(blocks: Iterable[Block], file: File) -> Iterator[Block]:
     """Without stray spaces, blank rows or a row of totals. An empty cell becomes NULL."""
     held = None  # the latest block with rows, which may turn out to be the last
     for block in blocks:
-        columns = [_trimmed(column) for column in block.table.columns]
+        columns = [trimmed(column) for column in block.table.columns]
         table = pa.table(columns, schema=block.table.schema)
         filled = reduce(pc.or_, (column.is_valid() for column in columns))
         if not pc.all(filled, min_count=0).as_py():
@@ -67,7 +67,7 @@ def cleaned(blocks: Iterable[Block], file: File) -> Iterator[Block]:
         yield _checked_ending(held, file) if len(held.rows) else held
 
 
-def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     is_text = pa.types.is_string(column.type)
     return without_empty(pc.utf8_trim_whitespace(column)) if is_text else column
 

@@ -50,7 +50,8 @@ def read(file: File, uses: Mapping[str, Role]) -> pa.Table:
             if not name and column.null_count == len(column):
                 continue  # what a separator at the end of each line leaves
             if index in readers and pa.types.is_string(column.type):
-                column = readers[index].read(column, rows)
+                text = grids.trimmed(column) if kind in ("json", "jsonl") else column
+                column = readers[index].read(text, rows)
                 readers[index].finish()
                 warn_of_lookalikes(name, column)
             if kind in ("csv", "tsv") and pa.types.is_string(column.type):

@@ -134,7 +134,7 @@ def test_a_terminal_gets_a_table_that_fits(run, monkeypatch):
     lines = run(RATE).splitlines()
     assert {"zip", "eb_estimate", "eb_low", "eb_high"} <= set(lines[0].split())
     assert max(map(len, lines)) <= 70
-    assert "\x1b" not in terminal.overview(pa.table({"name": ["\x1b[2Jred"]}), [])
+    assert "\x1b" not in terminal.overview(pa.table({"name": ["\x1b[2Jred"]}), {})
 
 
 def test_standard_input_and_a_closed_pipe():

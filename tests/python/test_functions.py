@@ -50,7 +50,7 @@ def test_every_table_macro_has_a_function_with_its_arguments(con):
     [
         ("", {"per": ["region", "kind"], "level": 0.8}, "per := (region, kind), level := 0.8"),
         ("_nested", {"parent": "team"}, "team"),
-        ("_regression", {"covariates": ["age", "kind"]}, "[age, kind = 'b', kind = 'c']"),
+        ("_regression", {"covariates": ["age", "kind"]}, "(age, kind = 'b', kind = 'c')"),
     ],
 )
 def test_python_gives_the_numbers_of_sql(units, sql, family, model, arguments, in_sql):
