@@ -9,19 +9,12 @@
     ) %}
 {% endmacro %}
 
-{# A stored macro cannot count the parts of `parent` until it runs, so it always climbs three
+{# A stored macro cannot count the parts of `parent` before it runs, so it always climbs three
    levels. One that is not there has a single node and no spread, and changes nothing. #}
-{% macro stored__ancestry(parent) %}
-    {% set parts = "(" ~ eb_sql.key_list("unit") ~ ")" %}
-    {% set size = "len" ~ parts %}
-    {{
-        return(
-            {
-                "ancestors": [parts ~ "[2]", parts ~ "[3]"],
-                "check": eb_sql.require_not(size ~ " > 3", eb_sql.literal(eb_sql.parent_rule()) ~ ", " ~ size)
-                ~ " and "
-                ~ eb_sql.require_not("typeof(unit) = '\"NULL\"'", eb_sql.literal(eb_sql.parent_rule() ~ "NULL")),
-            }
-        )
-    }}
+{% macro stored__levels_of(parent) %} {{ return(3) }} {% endmacro %}
+
+{% macro stored__with_ancestors(parents, levels) %}
+    select segment, unit, members, parts[2] as ancestor2, parts[3] as ancestor3
+    from (select *, {{ eb_sql.key_list("unit") }} as parts from {{ parents }})
+    where {{ eb_sql.require_not("len(parts) > 3", eb_sql.literal(eb_sql.parent_rule()) ~ ", len(parts)") }}
 {% endmacro %}

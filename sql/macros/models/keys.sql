@@ -141,5 +141,7 @@
 {% endmacro %}
 
 {% macro is_quoted(label) %}
-    {{ eb_sql.matches(label, "^((main[.])?(\"row\"|list_value)[(])?'[^']*'(, '[^']*')*[)]?$") }}
+    {% set part = "([^,()']+|'[^']*')" %}
+    {% set parts = "(" ~ part ~ ", )*'[^']*'(, " ~ part ~ ")*" %}
+    {{ eb_sql.matches(label, '^((main[.])?("row"|list_value)[(])?' ~ parts ~ "[)]?$") }}
 {% endmacro %}

@@ -21,10 +21,14 @@
     {% set v = eb_sql.variance_function(family, "parent_mean") %}
     select
         node, root, parent_mean, parent_variance, no_spread,
-        case when measured then {{ v }} * {{ eb_sql.local_spread(family) }} end as child_variance,
+        {{ v }} * spread as child_variance,
+        {{ v }} * spread + {{ eb_sql.headroom(family, "spread") }} * parent_variance as newcomer_variance,
         {{ v }} * dispersion_se as child_spread_se
-    from eb__level0 as level0
-    join eb__down1 on up1 = parent
+    from (
+        select *, case when measured then {{ eb_sql.local_spread(family) }} end as spread
+        from eb__level0 as level0
+        join eb__down1 on up1 = parent
+    ) as joined
 {% endmacro %}
 
 {# The spread of children about `parent_mean`. #}
@@ -39,11 +43,11 @@
     coalesce(honest_sd * honest_sd / (2 * root_v * root_v {% if family.counts %} + 2 * honest_sd * honest_sd {% endif %}), 0) as dispersion
 {% endmacro %}
 
-{# Units as nodes, with what `parents` has so far. A parent with none that fit has an empty one. #}
+{# Units as nodes, with what `parents` has so far. #}
 {% macro leaf_nodes(leaves, parents) %}
-    select parents.up1, up2, up3, root, scale, centre, dispersion, leaves.copies, leaves.raw, leaves.sampling, 0e0 as scatter
-    from {{ parents }} as parents
-    left join {{ leaves }} as leaves on parents.up1 = leaves.up1
+    select leaves.up1, up2, up3, root, scale, centre, dispersion, leaves.copies, leaves.raw, leaves.sampling, 0e0 as scatter
+    from {{ leaves }} as leaves
+    left join ({{ eb_sql.few_rows("select * from " ~ parents ~ " as few") }}) as parents on parents.up1 = leaves.up1
 {% endmacro %}
 
 {# The units' spread, on a row per parent. It is at most the flat prior's, which holds the spread of
@@ -54,6 +58,7 @@
         eb__unit_fit0 as (
             select up1, up2, up3, tree.root, {{ eb_sql.starting_columns(family) }}
             from {{ tree }} as tree join {{ roots }} as roots on tree.root = roots.root
+            where leads
         ),
         {% for round in [1, 2] %}
             eb__unit_nodes{{ round }} as ({{ eb_sql.stage("leaf_nodes", [leaves, "eb__unit_fit" ~ (round - 1)]) }}),
@@ -61,17 +66,18 @@
             eb__unit_fit{{ round }} as ({{ eb_sql.stage("pooled_spread", ["eb__unit_sums" ~ round], [family_name]) }}),
         {% endfor %}
         compared as (
-            select settled.*, flat_variance / root_v / root_v as flat, units, status, plug_in, spread_se / root_v as flat_se,
-                measured and dispersion * root_v * root_v < flat_variance as kept
+            select settled.*,
+                power(case when plug_in then fitted_sd else honest_sd end / root_v, 2) as flat,
+                case when plug_in then 0 else spread_se / root_v end as flat_se
             from ({{ eb_sql.stage("settled_spread", ["eb__unit_fit2", roots], [family_name]) }}) as settled
             join {{ roots }} as roots on settled.root = roots.root
         )
     select
         node, up1, up2, up3, root, scale, centre,
         flat is not null as measured,
-        status = 'no_spread' or coalesce(no_spread, false) as no_spread,
-        case when kept then dispersion else coalesce(flat, 0) end as dispersion,
-        case when kept then dispersion_se when plug_in then 0 else flat_se end as dispersion_se
+        no_spread,
+        case when measured and dispersion < flat then dispersion else coalesce(flat, 0) end as dispersion,
+        case when measured and dispersion < flat then dispersion_se else flat_se end as dispersion_se
     from compared
 {% endmacro %}
 
@@ -137,7 +143,8 @@
                 ) as guessed {{ eb_sql.fence() }}
             )
         {% endfor %}
-    select node as parent, units, eb_estimate as parent_mean, eb_sd * eb_sd as parent_variance
+    select node as parent, units, eb_estimate as parent_mean, 
+        case when spread = 0 then mean_variance else eb_sd * eb_sd end as parent_variance
     from (
         {{ eb_sql.posterior_steps("guess" ~ rounds, dict(family, has_data="raw is not null", raw="raw", noise="noise" ~ rounds)) }}
         select * from eb__posteriors

@@ -46,7 +46,7 @@
         ),
         weighted as (
             select *,
-                case when raw is not null and sampling is not null then scale / greatest(
+                case when sampling is not null then scale / greatest(
                     {{ eb_sql.node_noise(family, "sampling", "scatter", "centre") }}
                     + dispersion * {{ eb_sql.variance_function(family, "centre") }} * reach,
                     1e-12 * scale
@@ -146,7 +146,7 @@
                 root_v,
                 prior_mean as mean,
                 excess * root_v as excess,
-                {{ eb_sql.feasible(family, "greatest(excess, 0) * root_v") | replace("units", "(level_df + 1)") }} as spread,
+                {{ eb_sql.feasible(family, "greatest(excess, 0) * root_v") }} as spread,
                 error * root_v * root_v as spread_variance,
                 level_noise * root_v as typical_noise,
                 power(dispersion / nullif(dispersion + level_noise, 0), 2) as squared_weight,
