@@ -105,9 +105,14 @@
         -- With no spread, the weighted mean is the exact maximum
         case when outcome <> 'boundary' then peak_mean else mean end as mean,
         noise_scale
-        * case when outcome = 'boundary' then least(excess, 0) else peak.spread end as excess,
+        * case when outcome = 'boundary' then least(excess, 0) else peak.spread end as peak_excess,
+        -- Maximum likelihood, unlike REML, makes the spread too small by the variance of the mean
+        noise_scale * case
+            when outcome = 'boundary' then least(excess, 0)
+            else peak.spread {% if eb_sql.family(family_name).counts %} + peak.spread * mean_share + mean_noise {% endif %}
+        end as excess,
         noise_scale * peak.spread as spread,
-        noise_scale * noise_scale * least(likelihood_variance, moments_variance) as spread_variance,
+        noise_scale * noise_scale * moments_variance as spread_variance,
         squared_weight,
         noise_scale * typical_noise as typical_noise,
         mean_share,

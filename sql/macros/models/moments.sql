@@ -28,15 +28,13 @@
                 segment,
                 max(spread) as used,
                 sum(copies * w) as w,
-                sum(copies * w * w) as ww,
                 sum(copies * w * deviation) as wd,
                 sum(copies * w * deviation * deviation) as wdd,
                 sum(copies * w * noise) as wn,
                 sum(copies * w * w * noise) as wwn,
                 sum(copies * {{ e }}) as e,
                 sum(copies * w * {{ e }}) as we,
-                sum(copies * w * w * {{ e }}) as wwe,
-                sum(copies * w * w * w * {{ e }}) as wwwe
+                sum(copies * w * w * {{ e }}) as wwe
             from weighted
             group by segment
         ),
@@ -45,12 +43,10 @@
                 outline.*,
                 used,
                 w,
-                ww,
                 wwn,
                 e,
                 we,
                 wwe,
-                wwwe,
                 case
                     when weakness in ('no_events', 'no_failures') or w is null
                     then centre
@@ -78,12 +74,8 @@
         case
             when is_weak then weak_spread else {{ eb_sql.feasible(family, "greatest(excess, 0)") }}
         end as spread,
-        -- The variance of the estimated spread, from moments and from the likelihood's information
+        -- The variance of the estimated spread
         2 * scale * scale * (e - we / w) / per_spread / per_spread as moments_variance,
-        2
-        * scale
-        * scale
-        / nullif(greatest(wwe - 2 * wwwe / w + ww * wwe / w / w, 0), 0) as likelihood_variance,
         -- The mean square of units' own weights, and the typical noise
         power(used / scale, 2) * wwe / nullif(e, 0) as squared_weight,
         from_noise / per_spread as typical_noise,

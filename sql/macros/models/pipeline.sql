@@ -17,6 +17,11 @@
     {{ eb_sql.summary_step(family, "eb__units", "eb__rows") }}
 {% endmacro %}
 
+{# The source under our own name, where a later step needs it and another step could hide it. #}
+{% macro given_step(source) %}
+    eb__given as {{ eb_sql.repeated() }} (select * from {{ source }} as eb__source)
+{% endmacro %}
+
 {% macro summary_step(family, name, rows) %}
     {{ name }} as {{ eb_sql.once() if family.counts else eb_sql.repeated() }} (
         {{ eb_sql.stage("summarised", [rows], [family.name]) }}
@@ -51,12 +56,13 @@
 {% macro by_query(family_name, source, unit, inputs, options) %}
     {% set family = eb_sql.family(family_name) %}
     {% set input = eb_sql.read_rows(
-        source, inputs, options.per, options.fit_where, keep_row=false, unit=unit
+        "eb__given", inputs, options.per, options.fit_where, keep_row=false, unit=unit
     ) %}
     {% set columns = ["eb_n"] + family.from_rows.shown | list + eb_sql.result_column_names(
         family
     ) %}
     with
+        {{ eb_sql.given_step(source) }},
         {{ eb_sql.opening_steps(family, input, options, "totalled_rows") }},
         eb__fit_rows as ({{ eb_sql.fitting_totals("eb__rows", family_name) }}),
         {{ eb_sql.summary_step(family, "eb__fit_units", "eb__fit_rows") }},
@@ -67,7 +73,10 @@
         (
             {{
                 eb_sql.name_keys(
-                    source, "eb__result", {"eb__unit": unit, "eb__segment": options.per}, columns
+                    "eb__given",
+                    "eb__result",
+                    {"eb__unit": unit, "eb__segment": options.per},
+                    columns,
                 )
             }}
         ) as named
@@ -76,14 +85,15 @@
 {% macro prior_query(family_name, source, inputs, options) %}
     {% set family = eb_sql.family(family_name) %}
     {% set input = eb_sql.read_rows(
-        source, inputs, options.per, options.fit_where, keep_row=false
+        "eb__given", inputs, options.per, options.fit_where, keep_row=false
     ) %}
     with
+        {{ eb_sql.given_step(source) }},
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["fit"]) }},
         {{ eb_sql.prior_step(family, "eb__units", options.method) }}
         {{
             eb_sql.prior_table(
-                source, options.per, "eb__priors", eb_sql.prior_column_names(family)
+                "eb__given", options.per, "eb__priors", eb_sql.prior_column_names(family)
             )
         }}
 {% endmacro %}

@@ -1,6 +1,6 @@
 {# The errors of a regression, from those of a flat prior. These are steps of `fitted_regression`. #}
 {# Each unit as it would look if its covariates were average: its residual and its noise are scaled
-   to the typical mean. Fitting shrinks residuals, so they are also stretched back. #}
+   to the typical mean. Its `leverage` is the share of its fitted value that it determines itself. #}
 {% macro residual_sample(family) %}
     {% set typical_v = eb_sql.variance_function(family, "peak_mean") %}
     {% set v = eb_sql.variance_function(family, "mean") %}
@@ -12,9 +12,10 @@
         fits,
         copies,
         coalesce(
-            peak_mean + (raw - mean) * sqrt(stretch * {{ typical_v }} / {{ v }} / {{ ratio }}), raw
+            peak_mean + (raw - mean) * sqrt({{ typical_v }} / {{ v }} / {{ ratio }}), raw
         ) as raw,
         noise / coalesce({{ ratio }}, 1) as noise,
+        eta_variance,
         -- The information on the link scale, over that on the mean's own
         {% if family.counts %} coalesce({{ v }} / {{ ratio }}, {{ eb_sql.variance_function(family, "centre") }})
         {% else %} 1
@@ -26,30 +27,34 @@
                 cell,
                 peak.centre,
                 peak_mean,
-                (units - 1e0) / nullif(units - terms, 0) as stretch,
+                case when outcome is not null then {{ eb_sql.quadratic_form(eb_sql.array_by("e", "width * width", "coalesce(covariance[e], 0)"), "z") }} end as eta_variance,
                 case
                     when outcome is not null
                     then {{ "peak.centre +" if not family.counts }} {{ eb_sql.predicted_mean(family, eta) }}
                 end as mean
             from eb__fitted as cells
             join eb__peak as peak on {{ eb_sql.same("cells.segment", "peak.segment") }}
-            join eb__outline as outline on {{ eb_sql.same("cells.segment", "outline.segment") }}
             {{ eb_sql.fence() }}
         ) as predicted
         on units.cell = predicted.cell
     where fits
 {% endmacro %}
 
-{# The flat fit's columns. Each slope costs a degree of freedom, which maximum likelihood, unlike
-   REML, does not allow for. #}
+{# The flat fit's columns, allowing for what the coefficients take from the residuals: the spread is
+   harder to measure, and maximum likelihood, unlike REML, makes it too small (Cox and Reid 1987). #}
 {% macro residual_fit(family) %}
     select
         errors.segment,
         coalesce(peak_mean, mean) as mean,
-        excess {% if family.counts %}
-            + case when outcome = 'converged' then lost * (errors.spread + coalesce(typical_noise, 0)) else 0 end
+        {% if family.counts %} peak_excess + coalesce(scale * absorbed / information, 0)
+        {% else %}
+            case
+                when outcome = 'boundary'
+                then least(excess + coalesce(errors.noise_scale * scale * absorbed / information, 0), 0)
+                else excess
+            end
         {% endif %} as excess,
-        spread_variance * (1 + coalesce(lost, 0)) as spread_variance,
+        greatest(spread_variance, 2 * power(errors.noise_scale * scale, 2) / information) as spread_variance,
         errors.spread,
         squared_weight,
         typical_noise,
@@ -69,7 +74,28 @@
     join eb__peak on {{ eb_sql.same("errors.segment", "eb__peak.segment") }}
     left join
         (
-            select segment, (terms - 1e0) / (units - terms) as lost from eb__starts where start = 1
+            select
+                segment,
+                sum(copies * w * leverage) as absorbed,
+                nullif(sum(copies * w * w * power(1 - leverage, 2)), 0) as information
+            from
+                (
+                    select *, least(w / scale * lever * eta_variance, 1) as leverage
+                    from
+                        (
+                            select
+                                units.segment,
+                                copies,
+                                lever,
+                                eta_variance,
+                                scale,
+                                scale / greatest({{ eb_sql.total_spread(family, "spread", "noise") }}, 1e-6 * scale) as w
+                            from eb__residuals as units
+                            join eb__peak on {{ eb_sql.same("units.segment", "eb__peak.segment") }}
+                            where eta_variance is not null
+                        ) as weighted
+                ) as levered
+            group by segment
         ) as freedom
         on {{ eb_sql.same("errors.segment", "freedom.segment") }}
 {% endmacro %}
