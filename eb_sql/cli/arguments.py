@@ -15,6 +15,9 @@ from eb_sql.options import ARGUMENTS
 
 DECISIONS = ("above", "below", "rank", "versus")
 
+# The modules of eb_sql.api, as --help lists them.
+_ORDER = ("flat", "regression", "nested", "decisions", "checks")
+
 # The settings of `File`.
 READING: dict[str, dict[str, Any]] = {
     "format": {"choices": get_args(Format), "help": "Default: from the name's ending, else csv."},
@@ -68,8 +71,10 @@ def parser() -> argparse.ArgumentParser:
     uninstall = command("uninstall", "Take the macros out of a DuckDB file.")
     uninstall.add_argument("file", help="The database.")
     command("sql", "Print the macros, for `.read` in any DuckDB client.")
-    for name in sorted(FUNCTIONS, key=lambda name: (name in DECISIONS, "regression" in name)):
-        _add_function(command(name.replace("_", "-"), FUNCTIONS[name].summary), FUNCTIONS[name])
+    for function in sorted(
+        FUNCTIONS.values(), key=lambda f: _ORDER.index(f.__module__.split(".")[-1])
+    ):
+        _add_function(command(function.name.replace("_", "-"), function.summary), function)
     return root
 
 

@@ -36,7 +36,14 @@ def overview(result: pa.Table, uses: Mapping[str, Role]) -> str:
     inputs = [name for name in names if folded(name) in roles]
     keys = [name for name in inputs if roles[folded(name)] == "key"]
     labels = [name for name in names if not name.startswith("eb_") and name not in _MAIN]
-    wanted = [*labels[:1], *keys, *_MAIN, *(["eb_status"] if troubled else []), *inputs, "eb_weight"]
+    wanted = [
+        *labels[:1],
+        *keys,
+        *_MAIN,
+        *(["eb_status"] if troubled else []),
+        *inputs,
+        "eb_weight",
+    ]
     room, shown = shutil.get_terminal_size().columns + 2, set()
     for name in dict.fromkeys(wanted + labels + names):
         width = _width(_column(name, columns[name])[0]) + 2 if name in columns else room + 1

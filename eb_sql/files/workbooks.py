@@ -41,7 +41,7 @@ def blocks(file: File, wanted: Collection[str]) -> Iterator[Block]:
     if len(rivals) > 1:
         raise Error(f"the sheets {listed(rivals)} fit equally. Choose: {setting('sheet', best)}.")
     index = headers[best].index
-    cells = sheets[best].to_python(skip_empty_area=False, preserve_errors=True)
+    cells: list[list[Any]] = sheets[best].to_python(skip_empty_area=False, preserve_errors=True)
     # A label merged down several rows belongs to each of them.
     for (top, left), (bottom, _) in sheets[best].merged_cell_ranges if has_merges else []:
         for row in cells[top + 1 : bottom + 1]:

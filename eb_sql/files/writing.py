@@ -1,6 +1,8 @@
 """Write a table to a file, whole or not at all."""
 
+import csv
 import datetime
+import io
 import math
 import shutil
 from collections.abc import Iterable, Iterator
@@ -19,14 +21,13 @@ from eb_sql.errors import Error
 from eb_sql.files import FORMATS
 from eb_sql.names import literal
 
-_COPY_OPTIONS = {
-    ".csv": "format csv",
-    ".tsv": "format csv, delimiter '\t'",
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_JSON = {
     ".json": "format json, array true",
     ".jsonl": "format json",
     ".ndjson": "format json",
 }
-SUFFIXES = [*_COPY_OPTIONS, ".parquet", ".xlsx"]
+SUFFIXES = [*_DELIMITERS, *_JSON, ".parquet", ".xlsx"]
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
 
@@ -75,7 +76,19 @@ def write(table: pa.Table, path: str | PathLike[str]) -> None:
             with duckdb.connect() as con:
                 con.execute("set enable_progress_bar = false")
                 con.register("result", _distinct_names(table))
-                con.execute(f"copy result to {literal(str(draft))} ({_COPY_OPTIONS[suffix]})")
+                options = _JSON.get(suffix) or _delimited(table, _DELIMITERS[suffix])
+                con.execute(f"copy result to {literal(str(draft))} ({options})")
+
+
+def _delimited(table: pa.Table, delimiter: str) -> str:
+    """Options for COPY, with our own header: DuckDB's would rename N if there is also an n."""
+    header = io.StringIO()
+    csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(table.column_names)
+    prefix = header.getvalue() if len(table) else header.getvalue()[:-1]  # the suffix ends a line
+    return (
+        f"format csv, delimiter {literal(delimiter)}, header false, "
+        f"prefix {literal(prefix)}, suffix '\n'"
+    )
 
 
 def _text_columns(table: pa.Table) -> list[str]:

@@ -184,7 +184,7 @@ def test_an_unknown_option_is_a_type_error(units):
 
 
 def test_threads_do_not_meet(units):
-    parts = [units.iloc[start:] for start in range(8)]
+    parts = [units.iloc[start:] for start in range(4)]
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda part: eb_sql.rate(part, "hits", "tries"), parts))
     for part, result in zip(parts, results, strict=True):

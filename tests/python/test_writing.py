@@ -24,6 +24,16 @@ def test_round_trip(tmp_path, suffix):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("rows", [0, 1, 300_000])
+def test_csv_keeps_its_header_and_order(tmp_path, rows):
+    column = pa.chunked_array(
+        [range(i, min(i + 5000, rows)) for i in range(0, rows, 5000)], "int64"
+    )
+    writing.write(pa.table([column] * 3, names=["n", "N", "a,b"]), tmp_path / "out.csv")
+    expected = 'n,N,"a,b"\n' + "".join(f"{i},{i},{i}\n" for i in range(rows))
+    assert (tmp_path / "out.csv").read_bytes() == expected.encode()
+
+
 def test_a_workbook_has_no_formulas_and_no_rounded_identifiers(tmp_path):
     path = tmp_path / "out.xlsx"
     writing.write(pa.table({"=a": ["=1+1"], "id": [2**62 + 1]}), path)
