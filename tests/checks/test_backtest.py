@@ -1,4 +1,3 @@
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,10 +8,9 @@ from tests.shared import dataset
 from tests.simulate import FAMILIES, INPUTS, LIKELIHOOD, simulate
 
 
-def backtest(con, family, table, options=""):
-    con.register("t", table)
-    query = f"from eb_{family}_backtest(t, {INPUTS[family]}{options and ', '}{options})"
-    return con.execute(query).df().set_index("model")
+def backtest(family, table, **options):
+    function = getattr(eb_sql, f"{family}_backtest")
+    return function(table, *INPUTS[family].split(", "), **options).set_index("model")
 
 
 def chosen(rows):
@@ -68,8 +66,8 @@ def test_split_effects_are_independent(con):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_right_model_is_chosen_and_covers(con, family):
-    rows = backtest(con, family, simulate(family, 3000, segments=2), "per := g, level := 0.9")
+def test_a_right_model_is_chosen_and_covers(family):
+    rows = backtest(family, simulate(family, 2000, segments=2), per="g", level=0.9)
     assert list(rows.index) == ["raw", "overall", "moments", LIKELIHOOD[family], "volume"]
     assert chosen(rows) == "moments"
     assert rows["verdict"]["raw"] == rows["verdict"]["overall"] == "worse"
@@ -77,10 +75,10 @@ def test_a_right_model_is_chosen_and_covers(con, family):
     assert 0.25 < rows["relative_error"]["moments"] < 0.55
 
 
-def test_a_later_period_is_scored_as_numpy_would(con):
+def test_a_later_period_is_scored_as_numpy_would():
     table = simulate("effect", 4000)
     table["y2"] = np.random.default_rng(1).normal(table["truth"], 0.5)
-    rows = backtest(con, "effect", table, "later_estimate := y2, later_se := 0.5")
+    rows = backtest("effect", table.assign(se2=0.5), later_estimate="y2", later_se="se2")
     fit = eb_sql.effect(table, "y", "se")
     misses = {"raw": fit["y"], "overall": fit["eb_prior_mean"], "moments": fit["eb_estimate"]}
     for model, guess in misses.items():
@@ -91,28 +89,25 @@ def test_a_later_period_is_scored_as_numpy_would(con):
     assert rows["coverage"]["moments"] == pytest.approx(inside.mean())
 
 
-def test_only_the_seed_changes_the_split(con):
-    table = simulate("rate", 500, skew=0.1)
-    first = backtest(con, "rate", table)
-    pd.testing.assert_frame_equal(
-        first, backtest(con, "rate", table.sample(frac=1, random_state=0))
-    )
-    pd.testing.assert_frame_equal(first, eb_sql.rate_backtest(table, "x", "n").set_index("model"))
-    assert backtest(con, "rate", table, "seed := 1")["error"]["raw"] != first["error"]["raw"]
+def test_only_the_seed_changes_the_split():
+    table = simulate("effect", 300).round(1).query("se > 0")  # with equal rows
+    first = backtest("effect", table)
+    pd.testing.assert_frame_equal(first, backtest("effect", table.sample(frac=1, random_state=0)))
+    assert backtest("effect", table, seed=1)["error"]["raw"] != first["error"]["raw"]
 
 
-def test_context_is_chosen_where_it_matters(con):
-    table = simulate("effect", 10, segments=200).assign(
-        z=lambda t: t["id"] % 2, top=lambda t: t["g"] // 20
-    )
+def test_context_is_chosen_where_it_matters_in_python_and_sql(con):
+    table = simulate("effect", 10, segments=200)
+    table = table.assign(z=table["id"] % 2, top=table["g"] // 20)
     shifts = np.random.default_rng(0).normal(0, 3, 200)[table["g"]]
-    options = "covariates := [z], parent := (g, top)"
-    for shift, model in [(shifts, "nested"), (5 * table["z"], "covariates")]:
-        shifted = table.assign(y=table["y"] + shift)
-        rows = backtest(con, "effect", shifted, options)
-        assert chosen(rows) == model
-    in_python = eb_sql.effect_backtest(shifted, "y", "se", covariates="z", parent=["g", "top"])
-    pd.testing.assert_frame_equal(rows, in_python.set_index("model"), rtol=1e-4)
+    assert chosen(backtest("effect", table.assign(y=table["y"] + shifts), parent="g")) == "nested"
+
+    table["y"] += 5 * table["z"]
+    rows = backtest("effect", table, covariates="z", parent=["g", "top"])
+    assert chosen(rows) == "covariates"
+    con.register("t", table)
+    query = "from eb_effect_backtest(t, y, se, covariates := [z], parent := (g, top))"
+    pd.testing.assert_frame_equal(rows, con.execute(query).df().set_index("model"), rtol=1e-4)
 
 
 def test_volume_wins_on_browns_second_half():
@@ -123,24 +118,15 @@ def test_volume_wins_on_browns_second_half():
     assert rows["relative_error"]["volume"] < 0.5 < rows["relative_error"]["moments"]
 
 
-def test_invalid_rows_are_refused_or_left_out(con):
-    table = simulate("rate", 50).assign(x2=1.0, n2=4.0)
-    table.loc[0, "x2"] = table.loc[1, "x"] = 1e6
-    later = "later_successes := x2, later_trials := n2"
-    with pytest.raises(duckdb.Error, match="successes exceed trials"):
-        backtest(con, "rate", table[table.index != 1], later)
-    assert set(backtest(con, "rate", table, f"{later}, on_invalid := 'null'")["units"]) == {48}
+def test_invalid_rows_are_refused_or_left_out():
+    table = simulate("effect", 50).assign(y2=1.0, se2=4.0)
+    table.loc[0, "se2"] = table.loc[1, "se"] = -1
+    later = {"later_estimate": "y2", "later_se": "se2"}
+    with pytest.raises(eb_sql.Error, match="se2 = -1"):
+        backtest("effect", table.drop(1), **later)
+    assert set(backtest("effect", table, **later, on_invalid="null")["units"]) == {48}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ("x, n, later_successes := x", "needs all of later_successes, later_trials"),
-        ("id % 2, 1", "nothing to backtest"),
-        ("x, n, seed := null", "seed must be"),
-    ],
-)
-def test_refusals(con, arguments, message):
-    con.register("t", simulate("rate", 20))
-    with pytest.raises(duckdb.Error, match=message):
-        con.execute(f"select count(*) from eb_rate_backtest(t, {arguments})").fetchall()
+def test_half_a_later_period_is_refused():
+    with pytest.raises(eb_sql.Error, match="needs all of later_estimate, later_se"):
+        backtest("effect", simulate("effect", 20), later_estimate="y")

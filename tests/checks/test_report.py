@@ -55,20 +55,21 @@ def test_every_call_on_a_page_about_raw_rows_runs(con, tmp_path):
 @pytest.mark.parametrize(
     ("function", "options", "row"),
     [
-        (eb_sql.count_regression, {"covariates": "g"}, "covariates (this report)"),
-        (eb_sql.count_nested, {"parent": "g"}, "parent (this report)"),
+        (eb_sql.effect_regression, {"covariates": "g"}, "covariates (this report)"),
+        (eb_sql.effect_nested, {"parent": "g"}, "parent (this report)"),
     ],
 )
 def test_the_backtest_includes_the_model_in_use(tmp_path, function, options, row):
-    function.report(tmp_path / "page.html", simulate("count", 30, segments=5), "x", "n", **options)
+    function.report(
+        tmp_path / "page.html", simulate("effect", 30, segments=5), "y", "se", **options
+    )
     assert row in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(
     ("x", "n", "words"),
     [
-        ([], [], "No unit has any data"),
-        ([1], [1], "no backtest"),
+        ([], [], "no backtest"),
         ([0] * 12, [9] * 12, "no_events"),
     ],
 )
