@@ -4,7 +4,13 @@
 {% endmacro %}
 
 {% macro type_double() %} {{ return(adapter.dispatch("type_double", "eb_sql")()) }} {% endmacro %}
-{% macro default__type_double() %} {{ return("double") }} {% endmacro %}
+{% macro duckdb__type_double() %} {{ return("double") }} {% endmacro %}
+{# Every query needs this type, so any other database stops here. #}
+{% macro default__type_double() %}
+    {% do exceptions.raise_compiler_error(
+        "eb_sql: this database is not supported. Use DuckDB, PostgreSQL or Spark"
+    ) %}
+{% endmacro %}
 
 {% macro text(value) %} {{ return(adapter.dispatch("text", "eb_sql")(value)) }} {% endmacro %}
 {% macro default__text(value) %} {{ return("cast(" ~ value ~ " as varchar)") }} {% endmacro %}
@@ -67,6 +73,13 @@
 {% endmacro %}
 {% macro default__unpack_row(column) %} {{ return(column ~ ".*") }} {% endmacro %}
 
+{# The packed row in `column`, ready to unpack in a query whose FROM clause ends with `join`. The
+   query `origin` selects the column that it came from. #}
+{% macro retyped(column, origin) %}
+    {{ return(adapter.dispatch("retyped", "eb_sql")(column, origin)) }}
+{% endmacro %}
+{% macro default__retyped(column, origin) %} {{ return({"row": column, "join": ""}) }} {% endmacro %}
+
 {# The name of a packed row's first column that matches `pattern`, or NULL. #}
 {% macro column_matching(row, pattern) %}
     {{ return(adapter.dispatch("column_matching", "eb_sql")(row, pattern)) }}
@@ -128,12 +141,19 @@
     where false
 {% endmacro %}
 
-{% macro pack_columns(names) %}
-    {{ return(adapter.dispatch("pack_columns", "eb_sql")(names)) }}
+{# A query for `table` with one more `column`, a row made of the columns `names`. #}
+{% macro with_packed(table, names, column) %}
+    {{ return(adapter.dispatch("with_packed", "eb_sql")(table, names, column)) }}
 {% endmacro %}
-{% macro default__pack_columns(names) %}
-    {{ return("struct_pack(" ~ names | join(", ") ~ ")") }}
+{% macro default__with_packed(table, names, column) %}
+    select *, struct_pack({{ names | join(", ") }}) as {{ column }} from {{ table }}
 {% endmacro %}
+
+{# `column` of `table`, where only its type matters and any row would do. #}
+{% macro any_row(column, table) %}
+    {{ return(adapter.dispatch("any_row", "eb_sql")(column, table)) }}
+{% endmacro %}
+{% macro default__any_row(column, table) %} {{ return(column) }} {% endmacro %}
 
 {# `query`, marked as having few rows, so that joins build their hash tables on it. DuckDB cannot
    guess how many segments there are, but expects little of an unnested list. #}

@@ -146,10 +146,12 @@
 {# `checked_rows`, with the cell as the segment. #}
 {% macro regression_rows(input, cells, family_name, purpose) %}
     {% set family = eb_sql.family(family_name) %}
+    {% set scoring = purpose == "score" %}
+    {% set source = eb_sql.retyped("source_row", "select eb__row from " ~ input) %}
     with
         eb__placed as (
             select
-                {% if purpose == "score" %} eb__row, {% endif %}
+                {% if scoring %} eb__row, {% endif %}
                 {% for name in family.inputs %}
                     eb__{{ name }}, eb__{{ name }}_label,
                 {% endfor %}
@@ -164,7 +166,7 @@
                 and {{ eb_sql.same("eb__covariates", "covariates") }}
         )
     select
-        {% if purpose == "score" %} source_row, {% endif %}
+        {% if scoring %} {{ source.row }} as source_row, {% endif %}
         segment,
         segmented,
         fits,
@@ -174,7 +176,7 @@
     from ({{ eb_sql.stage("checked_rows", ["eb__placed"], [family_name, purpose]) }}) as checked
     left join
         (select cell, flaw from {{ cells }} as cells where flaw is not null) as flawed
-        on segment = cell
+        on segment = cell {{ source.join if scoring }}
 {% endmacro %}
 
 {# The terms' values: 1, then `covariates` less their `centres` where `kept` holds, and 0 elsewhere. #}

@@ -59,8 +59,8 @@
                 {% for name in names %}
                     , {{ eb_sql.number("eb__" ~ name) }} as {{ name }}
                 {% endfor %}
-            from {{ input }} as given
-        ) as numbers
+            from {{ input }} as given {{ eb_sql.fence() }}
+        ) as numbers {{ eb_sql.fence() }}
 {% endmacro %}
 
 {# One row per unit. `purpose` is "score" if the user's rows are to be returned. #}
@@ -75,7 +75,9 @@
         complaint,
         1 as complaints
     from ({{ eb_sql.inspected(input, family.inputs, family.problems) }}) as inspected
-    {% if purpose == "score" %} where {{ eb_sql.no_result_columns("eb__row") }} {% endif %}
+    {% if purpose == "score" %}
+        where {{ eb_sql.no_result_columns(eb_sql.any_row("eb__row", input)) }}
+    {% endif %}
 {% endmacro %}
 
 {% macro no_result_columns(row) %}

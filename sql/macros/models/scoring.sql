@@ -46,9 +46,9 @@
     }}
 {% endmacro %}
 
-{# The user's columns, then ours, from a table that has `source_row` and the columns of `shrunk`. #}
-{% macro result_columns(family) %}
-    {{ eb_sql.unpack_row("source_row") }}
+{# The user's columns, from their packed `row`, then ours, from the columns of `shrunk`. #}
+{% macro result_columns(family, row) %}
+    {{ eb_sql.unpack_row(row) }}
     {% for name in eb_sql.result_column_names(family) %}
         , {% if name == "eb_family" %} '{{ family.name }}' as {% endif %} {{ name }}
     {% endfor %}
@@ -57,6 +57,7 @@
 {# Counts are scored once per distinct pair, in `units`, and joined back. Other rows pass through. #}
 {% macro scored_rows(rows, units, priors, settings, family_name) %}
     {% set family = eb_sql.family(family_name) %}
+    {% set source = eb_sql.retyped("source_row", "select source_row from " ~ rows) %}
     with
         eb__scoring as {{ eb_sql.once() }} (
             {{ eb_sql.stage("scoring_priors", [priors, settings], [family_name]) }}
@@ -71,7 +72,7 @@
             from {{ units if family.counts else rows }} as units
             join eb__scoring on {{ eb_sql.same("segment", "prior_segment") }}
         )
-    select {{ eb_sql.result_columns(family) }}
+    select {{ eb_sql.result_columns(family, source.row) }}
     from
     {% if family.counts %}
             {{ rows }} as checked
@@ -84,4 +85,5 @@
                 and {{ key }} = posterior.{{ family.inputs[loop.index0] }}
             {% endfor %}
         {% endif %}
+        {{ source.join }}
 {% endmacro %}

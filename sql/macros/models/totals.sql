@@ -4,6 +4,12 @@
 {% macro totalled_rows(input, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set spec = family.from_rows %}
+    {% set visible = ["eb__unit", "eb__segment", "eb_n"] + spec.shown | list %}
+    {% set n = "count(" ~ spec.inputs[0] ~ ")" %}
+    {% set totals = {"eb_n": n, "fitting_rows": "case when eb__fits then " ~ n ~ " end"} %}
+    {% for name, total in spec.totals.items() %}
+        {% do totals.update({name: eb_sql.double(total)}) %}
+    {% endfor %}
     with
         cleaned as (
             select
@@ -24,18 +30,7 @@
             from ({{ eb_sql.inspected(input, spec.inputs, spec.problems) }}) as inspected
         ),
         parts as {{ eb_sql.once() }} (
-            select
-                eb__unit,
-                eb__segment,
-                count({{ spec.inputs[0] }}) as eb_n,
-                case when eb__fits then count({{ spec.inputs[0] }}) end as fitting_rows,
-                {% for name, total in spec.totals.items() %}
-                    {{ eb_sql.double(total) }} as {{ name }},
-                {% endfor %}
-                min(complaint) as complaint,
-                count(complaint) as complaints
-            from cleaned
-            group by eb__unit, eb__segment, eb__fits
+            {{ eb_sql.grouped("cleaned", "eb__unit, eb__segment, eb__fits", totals) }}
         ),
         merged as (
             select
@@ -68,8 +63,7 @@
             from merged
         )
     select
-        {{ eb_sql.pack_columns(["eb__unit", "eb__segment", "eb_n"] + spec.shown | list) }}
-        as source_row,
+        source_row,
         eb__segment as segment,
         fits,
         {% for name in family.inputs %} {{ name }}, fit_{{ name }}, {% endfor %}
@@ -90,7 +84,22 @@
         {% endif %}
         complaint,
         greatest(complaints, 1) as complaints
-    from shown
+    from ({{ eb_sql.with_packed("shown", visible, "source_row") }}) as packed
+{% endmacro %}
+
+{# The `totals` of `rows` by `keys`, with one of each group's complaints and their number. #}
+{% macro grouped(rows, keys, totals) %}
+    {{ return(adapter.dispatch("grouped", "eb_sql")(rows, keys, totals)) }}
+{% endmacro %}
+
+{% macro default__grouped(rows, keys, totals) %}
+    select
+        {{ keys }},
+        {{ eb_sql.select_list(totals) }},
+        min(complaint) as complaint,
+        count(complaint) as complaints
+    from {{ rows }}
+    group by {{ keys }}
 {% endmacro %}
 
 {# The totals that fit the prior, under the usual names. #}
