@@ -76,6 +76,13 @@ def test_textbook_on_awkward_segments(con, family, method):
     assert_allclose(flat.eb_estimate, flat.eb_raw.mean())
 
 
+@pytest.mark.parametrize("method", ["moments", "mle", "naive"])
+@pytest.mark.parametrize("failures", [0, 1])
+def test_a_mean_that_rounds_to_one(con, method, failures):
+    table = pd.DataFrame({"x": [1e15 - failures] + [1e15] * 200, "n": 1e15})
+    assert np.isfinite(call(con, "rate", table, f"method := '{method}'")[NUMBERS]).all(axis=None)
+
+
 def test_one_unit_gets_the_classical_interval(con):
     got = call(con, "effect", pd.DataFrame({"y": [5], "se": [2]})).iloc[0]
     assert (got.eb_estimate, got.eb_sd) == pytest.approx((5, 2))

@@ -52,6 +52,7 @@ def test_impossible_rows(con, call, row, message):
         ("eb_mean(t, a, b, c, variances := 'equal')", "variances must be.*equal"),
         ("eb_rate(t, a, b, alpha := 1)", "needs both alpha and beta"),
         ("eb_rate(t, a, b, alpha := 0, beta := 1)", "positive"),
+        ("eb_rate(t, a, b, alpha := 1e6, beta := 1e-12)", "at most 1e12 times beta"),
         ("eb_effect(t, a, c, prior_mean := 0, prior_sd := -1)", "prior_sd not negative"),
         ("eb_rate(t, a, b, alpha := 1, beta := 1, method := 'mle')", "not fitted"),
         ("eb_rate(t, hits, b)", '"hits"'),

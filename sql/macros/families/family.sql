@@ -12,7 +12,7 @@
      has_data, raw, noise    formulas over the inputs
      counts      true for rate and count: V(m) = m * (1 - c * m), and rows repeat. Otherwise V = 1
      c           as above
-     given       the two options that give a prior
+     given       the two options that give a prior, and `given_limits` what they may be
      likelihood  the name of the likelihood method, and the prefix of its macros
      from_rows   how raw rows are totalled, if they can be #}
 {% macro family(name) %} {{ return(eb_sql[name ~ "_family"]()) }} {% endmacro %}
@@ -23,6 +23,11 @@
 
 {# 1 - c * x #}
 {% macro headroom(family, x) %} {{ return("(1 - " ~ x ~ ")" if family.c else "1") }} {% endmacro %}
+
+{# A mean that has not rounded onto the upper bound, where V would be 0. #}
+{% macro off_bound(family, mean) %}
+    {{ return("least(" ~ mean ~ ", 1 - 1e-15)" if family.c else mean) }}
+{% endmacro %}
 
 {# The variance of a raw value about the prior mean, over V(m). #}
 {% macro total_spread(family, spread, noise) %}
@@ -74,6 +79,13 @@
                 "counts": true,
                 "c": c,
                 "given": ["alpha", "beta"],
+                "given_limits": [
+                    "least(eb__given1, eb__given2) >= 1e-12 and greatest(eb__given1, eb__given2) <= 1e50 and "
+                    ~ c
+                    ~ " * eb__given1 <= 1e12 * eb__given2",
+                    "positive alpha and beta, from 1e-12 to 1e50"
+                    ~ (", with alpha at most 1e12 times beta" if c else ""),
+                ],
                 "likelihood": {"method": "mle", "macros": name},
                 "from_rows": from_rows,
             }

@@ -5,6 +5,10 @@
             "counts": false,
             "c": 0,
             "given": ["prior_mean", "prior_sd"],
+            "given_limits": [
+                "abs(eb__given1) <= 1e50 and eb__given2 between 0 and 1e50",
+                "finite values, with prior_sd not negative",
+            ],
             "likelihood": {"method": "reml", "macros": "normal"},
         }
     ) %}
@@ -17,7 +21,7 @@
 {% macro normal_dispersion(spread, mean) %} {{ spread }} {% endmacro %}
 {% macro normal_spread(dispersion, mean) %} {{ dispersion }} {% endmacro %}
 
-{% macro normal_pieces(sample, keys) %}
+{% macro normal_pieces(sample, keys, crowded) %}
     select {{ keys }}, raw, noise, copies from {{ sample }} where fits
 {% endmacro %}
 

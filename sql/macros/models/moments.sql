@@ -50,7 +50,7 @@
                 case
                     when weakness in ('no_events', 'no_failures') or w is null
                     then centre
-                    else centre + wd / w
+                    else {{ eb_sql.off_bound(family, "centre + wd / w") }}
                 end as mean,
                 wdd - wd * wd / w as squares,
                 wn - wwn / w as from_noise,

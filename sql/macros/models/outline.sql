@@ -32,8 +32,16 @@
                         when
                             highest = 0
                             {% if family.c %} or lowest = 1 or highest is null {% endif %}
-                        then (coalesce(total, 0) + 0.5e0) / (coalesce(volume, 0) + {{ family.c }})
-                        else total / volume
+                        then
+                            {{
+                                eb_sql.off_bound(
+                                    family,
+                                    "(coalesce(total, 0) + 0.5e0) / (coalesce(volume, 0) + "
+                                    ~ family.c
+                                    ~ ")",
+                                )
+                            }}
+                        else {{ eb_sql.off_bound(family, "total / volume") }}
                     end as centre,
                 {% else %} least(greatest(total / volume, lowest), highest) as centre,
                 {% endif %}

@@ -18,11 +18,7 @@
     {% set family = eb_sql.family(family_name) %}
     {% set first, second = family.given %}
     {% set given = "eb__given1 is not null" %}
-    {% set allowed = (
-        "eb__given1 between 1e-50 and 1e50 and eb__given2 between 1e-50 and 1e50"
-        if family.counts
-        else "abs(eb__given1) <= 1e50 and eb__given2 between 0 and 1e50"
-    ) %}
+    {% set allowed, limits = family.given_limits %}
     {% set rules = [
         [
             "not coalesce(eb__level > 0 and eb__level < 1, false)",
@@ -42,9 +38,7 @@
         ],
         [
             given ~ " and not (" ~ allowed ~ ")",
-            "'a given prior must be finite, with "
-            ~ ("alpha and beta positive" if family.counts else "prior_sd not negative")
-            ~ ", not ', eb__given1, ' and ', eb__given2",
+            "'a given prior needs " ~ limits ~ ", not ', eb__given1, ' and ', eb__given2",
         ],
         [
             given ~ " and eb__method <> 'moments'",
