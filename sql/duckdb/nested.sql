@@ -16,5 +16,10 @@
 {% macro stored__with_ancestors(parents, levels) %}
     select segment, unit, members, parts[2] as ancestor2, parts[3] as ancestor3
     from (select *, {{ eb_sql.key_list("unit") }} as parts from {{ parents }})
-    where {{ eb_sql.require_not("len(parts) > 3", eb_sql.literal(eb_sql.parent_rule()) ~ ", len(parts)") }}
+    where
+        {{
+            eb_sql.require_not(
+                "len(parts) > 3", eb_sql.literal(eb_sql.parent_rule()) ~ ", len(parts)"
+            )
+        }}
 {% endmacro %}

@@ -68,7 +68,9 @@ def test_output_is_the_usual_weighted_average(con, family):
     result = nested(con, family, table, "(p1, p2)")
     assert list(result) == list(call(con, family, table))
     weight = result.eb_weight
-    assert_allclose(result.eb_estimate, weight * result.eb_raw + (1 - weight) * result.eb_prior_mean)
+    assert_allclose(
+        result.eb_estimate, weight * result.eb_raw + (1 - weight) * result.eb_prior_mean
+    )
     assert (result.groupby("p1").eb_prior_mean.nunique() == 1).all()
     assert (result.eb_low < result.eb_estimate).all()
     assert (result.eb_estimate < result.eb_high).all()
@@ -202,14 +204,21 @@ def test_awkward_tables_get_finite_answers(con, family, plug_in):
     columns = INPUTS[family].split(", ")
     table = pd.concat(
         pd.DataFrame(rows, columns=columns, dtype=float).assign(
-            kind=kind, siblings=siblings, p1=np.arange(len(rows)) // siblings
+            kind=kind,
+            siblings=siblings,
+            fitted=fitted,
+            p1=np.arange(len(rows)) // siblings,
+            wanted=np.arange(len(rows)) < fitted,
         )
         for kind, rows in AWKWARD[family].items()
         for siblings in (1, 2, 99)
+        for fitted in (0, 1, 3, 99)
     )
-    options = f"per := (kind, siblings), plug_in := {plug_in}"
+    options = f"per := (kind, siblings, fitted), fit_where := wanted, plug_in := {plug_in}"
     result = nested(con, family, table, "(p1, p1 // 2)", options)
     assert len(result) == len(table)
+    # A single measurement, alone in the fit, leaves the noise unknown
+    result = result[(result.eb_status != "no_variance") | (result.fitted > 1)]
     assert np.isfinite(result[NUMBERS].to_numpy(float)).all()
     assert (result.eb_low <= result.eb_high).all()
     if family in ("rate", "count"):
@@ -219,7 +228,7 @@ def test_awkward_tables_get_finite_answers(con, family, plug_in):
     if family == "effect":
         exact = result[result.se == 0]
         assert (exact.eb_estimate == exact.y).all()
-    weak = result[result.kind.str.contains("_") | (result.kind == "constant")]
+    weak = result[result.kind.str.contains("_|constant") & (result.fitted == 99)]
     assert (weak.eb_status == weak.kind).all()
 
 

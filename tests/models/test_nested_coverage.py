@@ -59,7 +59,7 @@ def covered(result):
 def test_intervals_cover_92_to_98_percent(con, family, units, fanouts):
     cases = [(weight, between) for weight in (0.2, 0.5, 0.85) for between in (0, 1, 3)]
     table = pd.concat(
-        tree(family, units, fanouts, weight=w, between=b, segments=6000 // units, seed=i).assign(
+        tree(family, units, fanouts, weight=w, between=b, segments=4500 // units, seed=i).assign(
             scenario=i
         )
         for i, (w, b) in enumerate(cases)

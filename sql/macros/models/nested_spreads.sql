@@ -1,82 +1,4 @@
-{# The spread of one level, by moments within parents: hierarchical credibility (Jewell 1975).
-
-   A node is a unit, or a parent standing for all below it. Given its true value x, its `raw` value
-   has the noise `sampling + scatter * V(x)`: what sampling adds, and what the spread of its
-   descendants adds. Around a parent at m, children have the spread `dispersion * V(m)`. That is one
-   variance on the logit or log scale, so a parent's size sets the size of its children's differences.
-
-   Nodes also have `copies`, their ancestors up1..up3 and `root`, a `scale` for weights, and the
-   `centre` and `dispersion` so far, which siblings share. #}
-{# V'(m) squared. #}
-{% macro squared_slope(family, m) %}
-    {{ return("power(1 - " ~ 2 * family.c ~ " * " ~ m ~ ", 2)" if family.counts else "0") }}
-{% endmacro %}
-
-{# A rate is never noisier than a single trial. #}
-{% macro node_noise(family, sampling, scatter, m) %}
-    {% set noise = "(" ~ sampling ~ " + " ~ scatter ~ " * " ~ eb_sql.variance_function(family, m) ~ ")" %}
-    {{ return("least(" ~ noise ~ ", 1)" if family.c else noise) }}
-{% endmacro %}
-
-{# Precision-weighted sums over each set of siblings. With `shape` "parents" there is a row per
-   parent, which is a node of the next level. With "children" the sums stand beside each node. #}
-{% macro sibling_sums(nodes, family_name, shape) %}
-    {% set family = eb_sql.family(family_name) %}
-    {% set room = eb_sql.headroom(family, eb_sql.node_noise(family, "sampling", "scatter", "centre")) %}
-    {% set origin = "0" if family.counts else "centre" %}
-    {% set sums = {
-        "children": "sign(p)",
-        "rooms": "sign(p) * room",
-        "w": "p",
-        "wd": "p * (raw - " ~ origin ~ ")",
-        "wdd": "p * (raw - " ~ origin ~ ") * (raw - " ~ origin ~ ")",
-        "wa": "p * sampling",
-        "wb": "p * scatter",
-        "we": "p * reach",
-        "wwa": "p * p * sampling",
-        "wwb": "p * p * scatter",
-        "wwe": "p * p * reach",
-    } %}
-    with
-        -- A node's variance about its parent is V * (noise + spread * reach)
-        reaching as (
-            select *, {{ room }} as room,
-                {{ room }} + scatter * {{ eb_sql.squared_slope(family, "centre") }} as reach
-            from {{ nodes }} as nodes
-        ),
-        weighted as (
-            select *,
-                case when sampling is not null then scale / greatest(
-                    {{ eb_sql.node_noise(family, "sampling", "scatter", "centre") }}
-                    + dispersion * {{ eb_sql.variance_function(family, "centre") }} * reach,
-                    1e-12 * scale
-                ) end as p
-            from reaching {{ eb_sql.fence() }}
-        ),
-        sums as (
-            select
-                up1,
-                {% for name in ["up2", "up3", "root", "scale", "centre", "dispersion"] %}
-                    {{ "min(" ~ name ~ ") as" if shape == "parents" }} {{ name }},
-                {% endfor %}
-                {% for name, term in sums.items() %}
-                    sum(copies * {{ term }}) {{ "over siblings" if shape == "children" }} as {{ name }},
-                {% endfor %}
-            {% if shape == "children" %}
-                node, raw, sampling, scatter, 1e0 / count(*) over siblings as share
-                from weighted window siblings as (partition by up1)
-            {% else %}
-                up1 as node, 0e0 as raw, 0e0 as sampling, 0e0 as scatter, 1e0 as share
-                from weighted group by up1
-            {% endif %}
-        )
-    select *,
-        {{ "least(wd / w, 1)" if family.c else origin ~ " + wd / w" }} as parent_raw,
-        wwa / w / w as parent_sampling,
-        (wwb + dispersion * wwe) / w / w as parent_scatter
-    from sums
-{% endmacro %}
-
+{# The spread of one level, by moments within parents. nested_nodes.sql defines the terms. #}
 {# One scoring step for the dispersion. Each parent's weighted squares estimate
    `from_noise + dispersion * per_dispersion`, and count by their precision under the last estimate.
    The result has the nodes again, with a new centre and dispersion, and the estimate's errors. #}
@@ -86,21 +8,44 @@
     with
         -- A parent with few events says little of its own V, and one with none says nothing
         varying as (
-            select *,
-                case when children > 1 and rooms > 0 then
-                {% if family.counts %}
-                    nullif({{ eb_sql.variance_function(family, "parent_raw") }}, 0)
-                    {% if family.c %} / nullif(1 - {{ eb_sql.node_noise(family, "parent_sampling", "parent_scatter", "parent_raw") }}, 0) {% endif %}
-                {% else %} 1e0 {% endif %}
+            select
+                *,
+                case
+                    when children > 1 and rooms > 0
+                    then
+                        {% if family.counts %}
+                            nullif({{ eb_sql.variance_function(family, "parent_raw") }}, 0)
+                            {% if family.c %}
+                                / nullif(
+                                    1
+                                    - {{
+                                        eb_sql.node_noise(
+                                            family,
+                                            "parent_sampling",
+                                            "parent_scatter",
+                                            "parent_raw",
+                                        )
+                                    }},
+                                    0
+                                )
+                            {% endif %}
+                        {% else %} 1e0
+                        {% endif %}
                 end as v,
                 {% if family.counts %}
-                    greatest({{ eb_sql.variance_function(family, "parent_raw") }} - parent_sampling * {{ slope }}, 0)
+                    greatest(
+                        {{ eb_sql.variance_function(family, "parent_raw") }}
+                        - parent_sampling * {{ slope }},
+                        0
+                    )
                     / (1 + parent_scatter * {{ slope }})
-                {% else %} 1 {% endif %} as lever
+                {% else %} 1
+                {% endif %} as lever
             from {{ sums }} as sums {{ eb_sql.fence() }}
         ),
         parts as (
-            select *,
+            select
+                *,
                 (wdd - wd * wd / w) / v as squares,
                 wa - wwa / w + lever * (wb - wwb / w) as from_noise,
                 lever * greatest(we - wwe / w, 0) as per_dispersion,
@@ -108,23 +53,38 @@
             from varying {{ eb_sql.fence() }}
         ),
         weighted as (
-            select *, df * per_dispersion / nullif(power(from_noise + dispersion * per_dispersion, 2), 0) as g
+            select
+                *,
+                df
+                * per_dispersion
+                / nullif(power(from_noise + dispersion * per_dispersion, 2), 0) as g
             from parts {{ eb_sql.fence() }}
         ),
         pooled as (
-            select *,
+            select
+                *,
                 sum(df) over segment as level_df,
                 nullif(sum(g * per_dispersion) over segment, 0) as information,
                 sum(g * squares) over segment as observed,
                 sum(g * from_noise) over segment as expected
-            from weighted window segment as (partition by root)
+            from weighted
+            window segment as (partition by root)
         ),
         solved as (
             select *, (observed - expected) / information as excess, 2 / information as error
             from pooled {{ eb_sql.fence() }}
         )
     select
-        node, up1, up2, up3, root, scale, 1 as copies, raw, sampling, scatter,
+        node,
+        up1,
+        up2,
+        up3,
+        root,
+        scale,
+        1 as copies,
+        raw,
+        sampling,
+        scatter,
         case when w > 0 then parent_raw else centre end as centre,
         coalesce({{ eb_sql.smooth_floor("excess", "error") }}, dispersion) as dispersion,
         excess,
@@ -141,7 +101,17 @@
     with
         eb__level_fit as (
             select
-                node, up1, up2, up3, estimates.root, scale, copies, raw, sampling, scatter, centre,
+                node,
+                up1,
+                up2,
+                up3,
+                estimates.root,
+                scale,
+                copies,
+                raw,
+                sampling,
+                scatter,
+                centre,
                 plug_in,
                 root_v,
                 prior_mean as mean,
@@ -159,10 +129,22 @@
             join {{ roots }} as roots on estimates.root = roots.root
         )
     select
-        node, up1, up2, up3, root, scale, copies, raw, sampling, scatter, centre,
+        node,
+        up1,
+        up2,
+        up3,
+        root,
+        scale,
+        copies,
+        raw,
+        sampling,
+        scatter,
+        centre,
         excess is not null as measured,
         excess <= 0 as no_spread,
-        case when excess is null then 0 when plug_in then spread else honest_spread end / root_v as dispersion,
-        case when excess is null or plug_in then 0 else sqrt(honest_variance) end / root_v as dispersion_se
+        case when excess is null then 0 when plug_in then spread else honest_spread end
+        / root_v as dispersion,
+        case when excess is null or plug_in then 0 else sqrt(honest_variance) end
+        / root_v as dispersion_se
     from ({{ eb_sql.stage("honest_errors", ["eb__level_fit"], [family_name]) }}) as honest
 {% endmacro %}

@@ -1,5 +1,7 @@
 {# The tree of parents. A row's parent, with its ancestors, travels in the column `unit`. #}
-{% macro levels_of(parent) %} {{ return(adapter.dispatch("levels_of", "eb_sql")(parent)) }} {% endmacro %}
+{% macro levels_of(parent) %}
+    {{ return(adapter.dispatch("levels_of", "eb_sql")(parent)) }}
+{% endmacro %}
 {% macro default__levels_of(parent) %}
     {% set levels = eb_sql.as_list(parent) | length %}
     {% if levels not in [1, 2, 3] %}
@@ -17,8 +19,11 @@
     {{ return(adapter.dispatch("with_ancestors", "eb_sql")(parents, levels)) }}
 {% endmacro %}
 {% macro default__with_ancestors(parents, levels) %}
-    select *
-    {% for level in range(2, levels + 1) %}, {{ eb_sql.tuple_part("unit", level) }} as ancestor{{ level }} {% endfor %}
+    select
+        *
+        {% for level in range(2, levels + 1) %}
+            , {{ eb_sql.tuple_part("unit", level) }} as ancestor{{ level }}
+        {% endfor %}
     from {{ parents }} as parents
 {% endmacro %}
 
@@ -36,7 +41,9 @@
                 unit,
                 members,
                 {% for level in range(4) %}
-                    rank() over (order by {{ (["root"] + keys[level:] | reverse | list) | join(", ") }}) as rank{{ level + 1 }},
+                    rank() over (
+                        order by {{ (["root"] + keys[level:] | reverse | list) | join(", ") }}
+                    ) as rank{{ level + 1 }},
                 {% endfor %}
                 root
             from ({{ eb_sql.with_ancestors(parents, levels) }}) as parents
@@ -46,9 +53,13 @@
             select
                 root,
                 case
-                    when max(members) > 1 then 1
+                    when max(members) > 1
+                    then 1
                     {% for level in range(2, levels + 1) %}
-                        when count(distinct case when members > 0 then rank{{ level }} end) < sum(members) then {{ level }}
+                        when
+                            count(distinct case when members > 0 then rank{{ level }} end)
+                            < sum(members)
+                        then {{ level }}
                     {% endfor %}
                     else 4
                 end as first_level
@@ -56,13 +67,21 @@
             group by root
         )
     select *, up1 = rank1 as leads
-    from (
-        select
-            ranked.*
-            {% for level in [1, 2, 3] %}
-                , case first_level {% for skipped in range(level + 1, 5) %} when {{ skipped }} then rank{{ skipped }} {% endfor %} else rank{{ level }} end as up{{ level }}
-            {% endfor %}
-        from ranked
-        join lowest on ranked.root = lowest.root
-    ) as numbered
+    from
+        (
+            select
+                ranked.*
+                {% for level in [1, 2, 3] %}
+                    ,
+                    case
+                        first_level
+                        {% for skipped in range(level + 1, 5) %}
+                            when {{ skipped }} then rank{{ skipped }}
+                        {% endfor %}
+                        else rank{{ level }}
+                    end as up{{ level }}
+                {% endfor %}
+            from ranked
+            join lowest on ranked.root = lowest.root
+        ) as numbered
 {% endmacro %}
