@@ -44,9 +44,11 @@
     {% set part = "columns('^([^e]|e[^b]|eb[^_]|eb_[^_]|.{0,3}$)')" %}
     select
         columns('^eb__'),
-        list_concat(
-            unpack(coalesce(try_cast({{ part }} as double[]), [try_cast({{ part }} as double)]))
-        ) as eb__covariates
+        case
+            when contains(typeof(row(unpack({{ part }}))), ']')
+            then list_concat(unpack(try_cast({{ part }} as double[])))
+            else [unpack(try_cast({{ part }} as double))]
+        end as eb__covariates
     from {{ parts }}
 {% endmacro %}
 

@@ -26,7 +26,7 @@
 {% macro count_dispersion(spread, mean) %}({{ spread }} / {{ mean }}) {% endmacro %}
 {% macro count_spread(dispersion, mean) %}({{ dispersion }} * {{ mean }}) {% endmacro %}
 
-{% macro count_pieces(sample, keys) %}
+{% macro count_pieces(sample, keys, crowded) %}
     select {{ keys }}, events as steps, exposure, copies from {{ sample }} where fits
 {% endmacro %}
 

@@ -28,18 +28,19 @@
 
 {# The likelihood is a product of three rising factorials: of alpha by the successes, of beta by
    the failures, and, below the line, of alpha + beta by the trials. So it needs only a histogram
-   of each, however many distinct pairs there are. `keys` is what units must share to be pooled. #}
-{% macro rate_pieces(sample, keys) %}
-    {% for side, steps in [(1, "successes"), (-1, "trials - successes"), (0, "trials")] %}
-        select
-            {{ keys }},
-            {{ side }} as side,
-            {{ steps }} as steps,
-            {{ "-" if side == 0 }}sum(copies) as copies
-        from {{ sample }}
-        where fits and {{ steps }} > 0
-        group by {{ keys }}, {{ steps }} {{ "union all" if not loop.last }}
-    {% endfor %}
+   of each, however many distinct pairs there are. `keys` is what units must share to be pooled,
+   and `crowded` says that many may do so. #}
+{% macro rate_pieces(sample, keys, crowded) %}
+    with
+        sides as {{ eb_sql.repeated() }} (
+            {% for side, steps in [(1, "successes"), (-1, "trials - successes"), (0, "trials")] %}
+                select {{ keys }}, {{ side }} as side, {{ steps }} as steps, copies
+                from {{ sample }}
+                where fits {{ "union all" if not loop.last }}
+            {% endfor %}
+        )
+    select {{ keys }}, side, steps, case when side = 0 then - copies else copies end as copies
+    from ({{ eb_sql.histogram("sides", keys ~ ", side", crowded) }}) as histograms
 {% endmacro %}
 
 {# Each piece's log-likelihood and its derivatives in eta and ln(dispersion). #}

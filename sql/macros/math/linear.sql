@@ -1,32 +1,47 @@
 {# Linear algebra on arrays of doubles. A matrix of `width` rows is one array, row after row.
    Arguments are repeated in the result, so pass columns. The engines' spellings are in
    linear_engines.sql. #}
-{% macro matrix_times(matrix, vector) %}
-    {% set row = eb_sql.slice_of(matrix, "(r - 1) * width + 1", "width") %}
+{# A matrix made ready for `matrix_times`. Do this before a join to many rows: slicing is slow. #}
+{% macro matrix_rows(matrix) %} {{ return(adapter.dispatch("matrix_rows", "eb_sql")(matrix)) }} {% endmacro %}
+{% macro default__matrix_rows(matrix) %}
+    {{ return(eb_sql.array_by("r", "width", eb_sql.array_by("c", "width", eb_sql.entry(matrix, "r", "c")))) }}
+{% endmacro %}
+{% macro postgres__matrix_rows(matrix) %} {{ return(matrix) }} {% endmacro %}
+
+{% macro matrix_times(rows, vector) %} {{ return(adapter.dispatch("matrix_times", "eb_sql")(rows, vector)) }} {% endmacro %}
+{% macro default__matrix_times(rows, vector) %}
+    {{ return("list_transform(" ~ rows ~ ", lambda r: " ~ eb_sql.dot("r", vector) ~ ")") }}
+{% endmacro %}
+{% macro spark__matrix_times(rows, vector) %}
+    {{ return("transform(" ~ rows ~ ", r -> " ~ eb_sql.dot("r", vector) ~ ")") }}
+{% endmacro %}
+{% macro postgres__matrix_times(rows, vector) %}
+    {% set row = eb_sql.slice_of(rows, "(r - 1) * width + 1", "width") %}
     {{ return(eb_sql.array_by("r", "width", eb_sql.dot(row, vector))) }}
 {% endmacro %}
 
-{% macro quadratic_form(matrix, vector) %}
-    {{ return(eb_sql.dot(vector, eb_sql.matrix_times(matrix, vector))) }}
+{% macro solved_by(inverse, vector) %}
+    {{ return(eb_sql.matrix_times(eb_sql.matrix_rows(inverse), vector)) }}
 {% endmacro %}
 
-{% macro entry(matrix, row, column) %}
-    {{ return(eb_sql.element(matrix, "(" ~ row ~ " - 1) * width + " ~ column)) }}
+{% macro quadratic_form(rows, vector) %}
+    {{ return(eb_sql.dot(vector, eb_sql.matrix_times(rows, vector))) }}
 {% endmacro %}
 
-{# The matrix whose entries are `formula`, in which {row} and {column} stand for the position. #}
+{% macro entry(matrix, row, column, width="width") %}
+    {{ return(eb_sql.element(matrix, "(" ~ row ~ " - 1) * " ~ width ~ " + " ~ column)) }}
+{% endmacro %}
+
+{# The matrix whose entry in row i and column j is `formula`. #}
 {% macro matrix_by(formula) %}
-    {% set column = "((e - 1) % width + 1)" %}
-    {% set row = eb_sql.quotient("(e - 1)", "width") %}
-    {{
-        return(
-            eb_sql.array_by(
-                "e",
-                "width * width",
-                formula | replace("{row}", "(" ~ row ~ " + 1)") | replace("{column}", column),
-            )
-        )
-    }}
+    {{ return(eb_sql.end_to_end(eb_sql.array_by("i", "width", eb_sql.array_by("j", "width", formula)))) }}
+{% endmacro %}
+
+{# The product of two symmetric matrices. #}
+{% macro matrix_product(a, b) %}
+    {% set row = eb_sql.array_by("j", "width", eb_sql.entry(a, "i", "j")) %}
+    {% set products = eb_sql.let("own", row, eb_sql.matrix_times("others", "own")) %}
+    {{ return(eb_sql.let("others", eb_sql.matrix_rows(b), eb_sql.end_to_end(eb_sql.array_by("i", "width", products)))) }}
 {% endmacro %}
 
 {# The inverse of a symmetric matrix by Gauss-Jordan sweeps (Goodnight 1979), followed by one more
@@ -34,22 +49,22 @@
    is left out, and is zero in the result. A negative pivot counts as positive, so the result is
    never indefinite. #}
 {% macro inverse(matrix, tolerance) %}
-    {% set pivot = "abs(" ~ eb_sql.entry("swept", "k", "k") ~ ")" %}
-    {% set usable = pivot ~ " > " ~ tolerance ~ " * abs(" ~ eb_sql.entry(matrix, "k", "k") ~ ")" %}
-    {% set across = eb_sql.entry("swept", "k", "{column}") %}
-    {% set down = eb_sql.entry("swept", "{row}", "k") %}
-    {% set formula %}
-        case
-            when not {{ usable }} then case when k in ({row}, {column}) then 0 else swept[e] end
-            when {row} = k then case when {column} = k then 1 else {{ across }} end / {{ pivot }}
-            else
-                case when {column} = k then 0 else swept[e] end
-                - {{ down }} / {{ pivot }} * case when {column} = k then 1 else {{ across }} end
-        end
-    {% endset %}
-    {% set determinant = (
-        "swept[width * width + 1] + ln(case when " ~ usable ~ " then " ~ pivot ~ " else 1 end)"
+    {% set size = "abs(" ~ eb_sql.entry("swept", "k", "k") ~ ")" %}
+    {% set floor = tolerance ~ " * abs(" ~ eb_sql.entry(matrix, "k", "k") ~ ")" %}
+    {% set pivot = "case when " ~ size ~ " > " ~ floor ~ " then " ~ size ~ " end" %}
+    {% set factor = "case when i = k then -1 else " ~ eb_sql.entry("swept", "i", "k") ~ " end" %}
+    {% set across = "case when j = k then 1 else " ~ eb_sql.entry("swept", "k", "j") ~ " end" %}
+    {% set rest = "case when i = k or j = k then 0 else " ~ eb_sql.entry("swept", "i", "j") ~ " end" %}
+    {% set step = eb_sql.let(
+        "factors",
+        eb_sql.array_by("i", "width", "coalesce(" ~ factor ~ " / " ~ pivot ~ ", 0)"),
+        eb_sql.let(
+            "across",
+            eb_sql.array_by("j", "width", across),
+            eb_sql.matrix_by(rest ~ " - factors[i] * across[j]"),
+        ),
     ) %}
+    {% set determinant = "swept[width * width + 1] + coalesce(ln(" ~ pivot ~ "), 0)" %}
     {{
         return(
             eb_sql.iterated(
@@ -57,7 +72,7 @@
                 "k",
                 "width",
                 "array_append(" ~ matrix ~ ", " ~ eb_sql.double(0) ~ ")",
-                "array_append(" ~ eb_sql.matrix_by(formula) ~ ", " ~ determinant ~ ")",
+                "array_append(" ~ step ~ ", " ~ determinant ~ ")",
             )
         )
     }}
@@ -83,9 +98,8 @@
     from
         (
             select
-                {{ keys }},
-                {% for name in scalars %} {{ name }}, {% endfor %}
-                list_transform(range(width), lambda j:list_transform(z, lambda r:r[j + 1])) as zs
+                {{ keys }}
+                {% for name in scalars %}, {{ name }} {% endfor %}
                 {% for name in vectors %}
                     , list_transform(zs, lambda c:list_dot_product(c, {{ name }})) as {{ name }}
                 {% endfor %}
@@ -104,7 +118,9 @@
                 (
                     select
                         {{ keys }},
-                        list(z) as z
+                        list_transform(
+                            range(width), lambda j:list_transform(list(z), lambda r:r[j + 1])
+                        ) as zs
                         {% for name in scalars %}, sum({{ name }}) as {{ name }} {% endfor %}
                         {% for name in vectors + matrices %}
                             , list({{ name }}) as {{ name }}
@@ -143,6 +159,6 @@
 
 {# For each segment of `table`: the inverse of the sum of weight * z z', and the sum of `total`. #}
 {% macro inverted_products(table) %}
-    select segment, total, {{ eb_sql.inverse("weight", "1e-11") }} as inverse
+    select segment, width, total, {{ eb_sql.inverse("weight", "1e-11") }} as inverse
     from ({{ eb_sql.cross_products(table ~ " as weighted", "segment, width", ["total"], [], ["weight"]) }}) as products
 {% endmacro %}

@@ -18,6 +18,7 @@
 
 {% macro slice_of(array, first, size) %} {{ return(adapter.dispatch("slice_of", "eb_sql")(array, first, size)) }} {% endmacro %}
 {% macro default__slice_of(array, first, size) %} {{ return(array ~ "[" ~ first ~ ":" ~ first ~ " + " ~ size ~ " - 1]") }} {% endmacro %}
+{% macro postgres__slice_of(array, first, size) %} {{ return(eb_sql.default__slice_of("(" ~ array ~ ")", first, size)) }} {% endmacro %}
 {% macro spark__slice_of(array, first, size) %} {{ return("slice(" ~ array ~ ", " ~ first ~ ", " ~ size ~ ")") }} {% endmacro %}
 
 {% macro dot(a, b) %} {{ return(adapter.dispatch("dot", "eb_sql")(a, b)) }} {% endmacro %}
@@ -25,11 +26,10 @@
 {% macro postgres__dot(a, b) %} {{ return("(select sum(u * v) from unnest(" ~ a ~ ", " ~ b ~ ") as pairs(u, v))") }} {% endmacro %}
 {% macro spark__dot(a, b) %} {{ return("aggregate(zip_with(" ~ a ~ ", " ~ b ~ ", (u, v) -> u * v), 0e0, (u, v) -> u + v)") }} {% endmacro %}
 
-{# Division of whole numbers, rounded down. #}
-{% macro quotient(a, b) %} {{ return(adapter.dispatch("quotient", "eb_sql")(a, b)) }} {% endmacro %}
-{% macro default__quotient(a, b) %} {{ return("(" ~ a ~ " // " ~ b ~ ")") }} {% endmacro %}
-{% macro postgres__quotient(a, b) %} {{ return("(" ~ a ~ " / " ~ b ~ ")") }} {% endmacro %}
-{% macro spark__quotient(a, b) %} {{ return("(" ~ a ~ " div " ~ b ~ ")") }} {% endmacro %}
+{# `formula`, in which `name` is `value`. #}
+{% macro let(name, value, formula) %} {{ return(adapter.dispatch("let", "eb_sql")(name, value, formula)) }} {% endmacro %}
+{% macro default__let(name, value, formula) %} {{ return("list_transform([" ~ value ~ "], lambda " ~ name ~ ": " ~ formula ~ ")[1]") }} {% endmacro %}
+{% macro postgres__let(name, value, formula) %} {{ return("(select " ~ formula ~ " from (select " ~ value ~ " as " ~ name ~ " offset 0) as bound)") }} {% endmacro %}
 
 {# The aggregate that makes an array of `value`, sorted by `order`. #}
 {% macro gathered(value, order) %} {{ return(adapter.dispatch("gathered", "eb_sql")(value, order)) }} {% endmacro %}
@@ -48,7 +48,7 @@
 
 {# The array `initial`, replaced by `formula` of its `state` for each `step` from 1 to `steps`. #}
 {% macro iterated(state, step, steps, initial, formula) %} {{ return(adapter.dispatch("iterated", "eb_sql")(state, step, steps, initial, formula)) }} {% endmacro %}
-{% macro default__iterated(state, step, steps, initial, formula) %} {{ return("list_reduce(list_transform(range(" ~ steps ~ " + 1), lambda s: case when s = 0 then " ~ initial ~ " else [s] end), lambda " ~ state ~ ", s: list_transform([cast(s[1] as int)], lambda " ~ step ~ ": " ~ formula ~ ")[1])") }} {% endmacro %}
+{% macro default__iterated(state, step, steps, initial, formula) %} {{ return("list_reduce(list_transform(range(" ~ steps ~ " + 1), lambda s: case when s = 0 then " ~ initial ~ " else [s] end), lambda " ~ state ~ ", s: " ~ eb_sql.let(step, "cast(s[1] as int)", formula) ~ ")") }} {% endmacro %}
 {% macro postgres__iterated(state, step, steps, initial, formula) %} {{ return("(with recursive states(" ~ step ~ ", " ~ state ~ ") as (select 1, " ~ initial ~ " union all select " ~ step ~ " + 1, " ~ formula ~ " from states where " ~ step ~ " <= " ~ steps ~ ") select " ~ state ~ " from states where " ~ step ~ " > " ~ steps ~ ")") }} {% endmacro %}
 
 {# An array of rows as one array. #}

@@ -8,15 +8,28 @@
    algebraically, so nothing cancels when a is huge. Small shapes are first raised by recurrence. #}
 {% macro rising_factorial(table) %}
     {% set shift = 8 %}
+    {% set bernoulli = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66] %}
+    {% set log_series, slope_series, ratios, slopes, bends = [], [], [], [], [] %}
+    {% for number in bernoulli %}
+        {% do log_series.append(number / (2 * loop.index) / (2 * loop.index - 1)) %}
+        {% do slope_series.append(number / (2 * loop.index)) %}
+    {% endfor %}
+    {% for j in range(shift) %}
+        {% set low, high = "(shape+" ~ j ~ ")", "(summit+" ~ j ~ ")" %}
+        {% do ratios.append(low ~ "/" ~ high) %}
+        {% do slopes.append("1/" ~ low ~ "/" ~ high) %}
+        {% do bends.append("1/" ~ low ~ "/" ~ low ~ "-1/" ~ high ~ "/" ~ high) %}
+    {% endfor %}
     with
         lifted as (
             select *, case when shape < {{ shift }} then shape + {{ shift }} else shape end as base
-            from {{ table }} {{ eb_sql.fence() }}
+            from {{ table }} as shapes {{ eb_sql.fence() }}
         ),
         ends as (
             select
                 *,
-                {{ eb_sql.log1p("(steps / base)") }} as growth,
+                {{ eb_sql.log1p("steps / base") }} as growth,
+                base + steps as peak,
                 1 / (base * base) as near,
                 1 / ((base + steps) * (base + steps)) as far,
                 steps / base / (base + steps) as gap,
@@ -25,62 +38,26 @@
         )
     select
         *,
-        (base + steps - 0.5e0) * growth
+        (peak - 0.5e0) * growth
         + steps * (ln(base) - 1)
-        + {{ eb_sql.stirling_remainder("(base + steps)") }}
-        - {{ eb_sql.stirling_remainder("base") }}
-        + case
-            when shape < {{ shift }}
-            then
-                ln(
-                    {% for j in range(shift) %}
-                        (shape + {{ j }}) / (summit + {{ j }}) {{ "*" if not loop.last }}
-                    {% endfor %}
-                )
-            else 0
-        end as log_rising,
+        + {{ eb_sql.polynomial("far", log_series) }} / peak
+        - {{ eb_sql.polynomial("near", log_series) }} / base
+        + case when shape < {{ shift }} then ln({{ ratios | join("*") }}) else 0 end as log_rising,
         shape * (
             growth
             + gap / 2
-            + {{ eb_sql.bernoulli_series("near", true) }}
-            - {{ eb_sql.bernoulli_series("far", true) }}
-            + case
-                when shape < {{ shift }}
-                then
-                    steps * (
-                        {% for j in range(shift) %}
-                            1 / ((shape + {{ j }}) * (summit + {{ j }})) {{ "+" if not loop.last }}
-                        {% endfor %}
-                    )
-                else 0
-            end
+            + near * {{ eb_sql.polynomial("near", slope_series) }}
+            - far * {{ eb_sql.polynomial("far", slope_series) }}
+            + case when shape < {{ shift }} then steps * ({{ slopes | join("+") }}) else 0 end
         ) as slope,
         shape
         * shape
         * (
             gap
             + (near - far) / 2
-            + {{ eb_sql.bernoulli_series("near", false) }} / base
-            - {{ eb_sql.bernoulli_series("far", false) }} / (base + steps)
-            + case
-                when shape < {{ shift }}
-                then
-                    {% for j in range(shift) %}
-                        power(shape + {{ j }}, -2)
-                        - power(summit + {{ j }}, -2) {{ "+" if not loop.last }}
-                    {% endfor %}
-                else 0
-            end
+            + near * {{ eb_sql.polynomial("near", bernoulli) }} / base
+            - far * {{ eb_sql.polynomial("far", bernoulli) }} / peak
+            + case when shape < {{ shift }} then {{ bends | join("+") }} else 0 end
         ) as bend
     from ends {{ eb_sql.fence() }}
-{% endmacro %}
-
-{# The sum of B(2j) * x^j over the Bernoulli numbers, each divided by 2j if `integrated`. #}
-{% macro bernoulli_series(x, integrated) %}
-    {% set numbers = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66] %}
-    {% for number in numbers %}
-        {{ x }}
-        * (
-            {{ "%.17e" | format(number / (2 * loop.index if integrated else 1)) }} {{ "+" if not loop.last }}
-    {% endfor %} {{ ")" * numbers | length }}
 {% endmacro %}

@@ -20,13 +20,13 @@
         + algebra.fixed
     ) | join(", ") %}
     {% set freedom = "(within_df + units - terms)" %}
-    {# The error after the last step is about its square, except that REML's curvature is inexact #}
-    {% set tolerance = "1e-8" if restricted else algebra.tolerance %}
+    {# The error after the last step is about its square #}
+    {% set tolerance = algebra.tolerance %}
     {% set settled = (
         "abs(stride) < "
         ~ tolerance
         ~ " and "
-        ~ ("gain < 1e-9 * units" if restricted else "movement < " ~ tolerance)
+        ~ ("gain < 1e-10 * units * trial_scale" if restricted else "movement < " ~ tolerance)
     ) %}
     with recursive
         path as (
@@ -54,7 +54,12 @@
                         from path
                         where outcome is null
                     ),
-                    eb__trials as ({{ algebra.trials(pieces, cells) }}),
+                    -- The condition always holds. It stops DuckDB 2.0 from pasting every later
+                    -- formula into each of the sums, which would take longer than the fit
+                    eb__trials as (
+                        select * from ({{ algebra.trials(pieces, cells) }}) as paired
+                        where copies * dispersion is not null
+                    ),
                     derivatives as ({{ eb_sql.stage(likelihood ~ "_terms", ["eb__trials"]) }}),
                     sums as ({{ algebra.sums(eb_sql.newton_sums(restricted), cells) }}),
                     -- Eliminate eta, leaving a problem in the dispersion alone
@@ -74,7 +79,10 @@
                             *,
                             {% if restricted %}
                                 coalesce((within_df - 2 * loglik) / {{ freedom }}, 1) as trial_scale,
-                                {{ algebra.shared_trace }} / 2 as mean_shares,
+                                -- The first two derivatives of the determinant of eta's information
+                                {{ dot(algebra.inverse, "shared") }} / 2 as mean_shares,
+                                {{ dot(algebra.inverse, "twice_shared") }}
+                                - {{ dot(algebra.product("inverse", "shared"), algebra.product("shared", "inverse")) }} / 2 as mean_bend,
                             {% endif %}
                             spread_score
                             - {{ dot("cross_information", "eta_shift") }} as own_score,
@@ -94,7 +102,7 @@
                                 - coalesce(2 * power(own_score / trial_scale, 2) / {{ freedom }}, 0)
                                 + shares
                                 - squared_shares
-                                - mean_shares * (1 - 2 * mean_shares / terms) as information,
+                                - mean_shares + mean_bend as information,
                                 1e-9
                                 + loglik_rounding
                                 + 1e-13
@@ -217,7 +225,8 @@
                 "determinant": "sum(ln(exactness)) / 2",
                 "shares": "sum(own_share) / 2",
                 "squared_shares": "sum(own_share * own_share) / 2",
-                "shared_information": "sum(own_share * exactness)",
+                "shared": "sum(own_share * exactness)",
+                "twice_shared": "sum(own_share * own_share * exactness)",
             }
         ) %}
     {% endif %}

@@ -1,7 +1,7 @@
 {# The two algebras of `newton`: eta as a number, and eta as an array of `width` coefficients.
 
      each(formula)     the formula for each element, where eta[i] is an element of eta
-     dot, times        a dot product, and a matrix times a vector
+     dot, times, product    of two vectors, a matrix and a vector, and two matrices
      trials            the pieces, each with the eta and dispersion to try
      sums              the sums over the pieces, with the `inverse` of their mean_information
      movement          adds the largest change that the step makes to any unit's linear predictor
@@ -18,7 +18,7 @@
                 "trials": eb_sql.scalar_trials,
                 "sums": eb_sql.scalar_sums,
                 "log_determinant": "ln(mean_information)",
-                "shared_trace": "inverse * shared_information",
+                "product": eb_sql.scalar_times,
                 "movement": "select *, abs(eta_stride) as movement from directed",
                 "inverse": "inverse",
                 "covariance": "inverse",
@@ -28,11 +28,11 @@
 {% endmacro %}
 
 {% macro scalar_each(formula) %} {{ return(formula | replace("[i]", "")) }} {% endmacro %}
-{% macro scalar_times(a, b) %} {{ return(a ~ " * " ~ b) }} {% endmacro %}
+{% macro scalar_times(a, b) %} {{ return("(" ~ a ~ " * " ~ b ~ ")") }} {% endmacro %}
 
 {% macro scalar_trials(pieces, cells) %}
     select pieces.*, start, origin, trial.eta, dispersion
-    from {{ pieces }} as pieces
+    from ({{ eb_sql.many_rows(pieces) }}) as pieces
     join
         (
             select segment, start, origin, trial_eta as eta, exp(trial_log_dispersion) as dispersion
@@ -53,7 +53,7 @@
 
 {# `cells` has a row for each segment and distinct set of covariates: cell, segment, z and width. #}
 {% macro vector_algebra(cells) %}
-    {% set inverse = eb_sql.slice_of("inverse", 1, "width * width") %}
+    {% set inverse = eb_sql.array_by("e", "width * width", "inverse[e]") %}
     {% set movement %}
         select directed.*, movement
         from directed
@@ -77,16 +77,16 @@
                 "tolerance": "1e-6",
                 "each": eb_sql.vector_each,
                 "dot": eb_sql.dot,
-                "times": eb_sql.matrix_times,
+                "times": eb_sql.solved_by,
                 "trials": eb_sql.vector_trials,
                 "sums": eb_sql.vector_sums,
                 "log_determinant": "inverse[width * width + 1]",
-                "shared_trace": eb_sql.dot(inverse, "shared_information"),
+                "product": eb_sql.matrix_product,
                 "movement": movement,
                 "inverse": inverse,
                 "covariance": eb_sql.matrix_by(
-                    "inverse[e] + case when information > 0 and not pinned and trial_log_dispersion >= negligible"
-                    ~ " then eta_drift[{row}] * eta_drift[{column}] / information else 0 end"
+                    eb_sql.entry("inverse", "i", "j") ~ " + case when information > 0 and not pinned and trial_log_dispersion >= negligible"
+                    ~ " then eta_drift[i] * eta_drift[j] / information else 0 end"
                 ),
             }
         )
@@ -97,7 +97,7 @@
 
 {% macro vector_trials(pieces, cells) %}
     select pieces.*, start, origin, trial.eta, dispersion
-    from {{ pieces }} as pieces
+    from ({{ eb_sql.many_rows(pieces) }}) as pieces
     join
         (
             select
@@ -115,7 +115,7 @@
 
 {% macro vector_sums(sums, cells) %}
     {% set vectors = ["mean_score", "cross_information"] %}
-    {% set matrices = ["mean_information", "shared_information"] | select("in", sums) | list %}
+    {% set matrices = ["mean_information", "shared", "twice_shared"] | select("in", sums) | list %}
     {% set scalars = sums | reject("in", vectors + matrices) | list %}
     with
         by_cell as (

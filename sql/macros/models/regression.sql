@@ -102,7 +102,11 @@
         centred as (
             select cell, flaw, models.*, {{ eb_sql.centred_covariates("flaw is null") }} as z
             from {{ cells }} as cells
-            join {{ models }} as models on {{ eb_sql.same("cells.segment", "models.segment") }}
+            join
+                (
+                    select *, {{ eb_sql.matrix_rows("covariance") }} as covariance_rows
+                    from {{ models }} as models {{ eb_sql.fence() }}
+                ) as models on {{ eb_sql.same("cells.segment", "models.segment") }}
             {{ eb_sql.fence() }}
         ),
         linear as (
@@ -110,7 +114,7 @@
                 *,
                 {{ eb_sql[prefix ~ "_link"]("prior_mean") }}
                 + {{ eb_sql.dot("z", "slopes") }} as eta,
-                greatest({{ eb_sql.quadratic_form("covariance", "z") }}, 0) as eta_variance
+                greatest({{ eb_sql.quadratic_form("covariance_rows", "z") }}, 0) as eta_variance
             from centred {{ eb_sql.fence() }}
         ),
         located as (

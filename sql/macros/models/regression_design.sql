@@ -47,7 +47,7 @@
             select
                 ranges.*,
                 coalesce(units, 0) as units,
-                {{ eb_sql.entry("inverse", "term_number", "term_number") }} > 0 as is_new
+                {{ eb_sql.entry("inverse", "term_number", "term_number", "ranges.width") }} > 0 as is_new
             from ranges
             join
                 ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverted
@@ -101,7 +101,7 @@
             select inverted.segment
             from ({{ eb_sql.stage("inverted_products", ["eb__telling"]) }}) as inverted
             join
-                (select distinct segment, width, terms from {{ cells }} as cells) as sizes
+                (select distinct segment, terms from {{ cells }} as cells) as sizes
                 on {{ eb_sql.same("inverted.segment", "sizes.segment") }}
             where
                 {{
@@ -116,9 +116,12 @@
             from {{ cells }} as cells
             join separated on {{ eb_sql.same("cells.segment", "separated.segment") }}
         )
-    select cells.segment, cell, mass * {{ eb_sql.quadratic_form("inverse", "z") }} as leverage
+    select cells.segment, cell, mass * {{ eb_sql.quadratic_form("inverse_rows", "z") }} as leverage
     from eb__masses as cells
     join
-        ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverted
+        (
+            select segment, {{ eb_sql.matrix_rows("inverse") }} as inverse_rows
+            from ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverses {{ eb_sql.fence() }}
+        ) as inverted
         on {{ eb_sql.same("cells.segment", "inverted.segment") }}
 {% endmacro %}

@@ -5,7 +5,7 @@
     {% set typical_v = eb_sql.variance_function(family, "peak_mean") %}
     {% set v = eb_sql.variance_function(family, "mean") %}
     {% set ratio = eb_sql.spread_ratio(family, "mean", "peak_mean") %}
-    {% set eta = eb_sql.dot("z", eb_sql.vector_each("coalesce(eta[i], 0)")) %}
+    {% set eta = eb_sql.dot("z", "eta") %}
     select
         units.segment,
         units.cell,
@@ -27,13 +27,22 @@
                 cell,
                 peak.centre,
                 peak_mean,
-                case when outcome is not null then {{ eb_sql.quadratic_form(eb_sql.array_by("e", "width * width", "coalesce(covariance[e], 0)"), "z") }} end as eta_variance,
+                {{ eb_sql.quadratic_form("covariance_rows", "z") }} as eta_variance,
                 case
                     when outcome is not null
                     then {{ "peak.centre +" if not family.counts }} {{ eb_sql.predicted_mean(family, eta) }}
                 end as mean
             from eb__fitted as cells
-            join eb__peak as peak on {{ eb_sql.same("cells.segment", "peak.segment") }}
+            join
+                (
+                    select
+                        eb__peak.*,
+                        case when outcome is not null then {{ eb_sql.matrix_rows("covariance") }} end as covariance_rows
+                    from eb__peak
+                    join eb__design on {{ eb_sql.same("eb__peak.segment", "eb__design.segment") }}
+                    {{ eb_sql.fence() }}
+                ) as peak
+                on {{ eb_sql.same("cells.segment", "peak.segment") }}
             {{ eb_sql.fence() }}
         ) as predicted
         on units.cell = predicted.cell

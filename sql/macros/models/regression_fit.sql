@@ -66,7 +66,7 @@
             ),
         {% endif %}
         eb__pieces as {{ eb_sql.once() }} (
-            {{ eb_sql[prefix ~ "_pieces"]("augmented" if family.counts else "eb__sample", "cell") }}
+            {{ eb_sql[prefix ~ "_pieces"]("augmented" if family.counts else "eb__sample", "cell", false) }}
         ),
         -- Covariates can explain a clear spread away, so a small segment is always climbed thrice
         eb__starts as (

@@ -19,14 +19,14 @@
             nullif(
                 case
                     when term_number = 1
-                    then greatest({{ eb_sql.quadratic_form("textbook_covariance", "origin") }}, 0)
+                    then greatest({{ eb_sql.quadratic_form("textbook_rows", "origin") }}, 0)
                     else {{ eb_sql.entry("textbook_covariance", "term_number", "term_number") }}
                 end,
                 0
             )
         ) as se,
         array_to_string({{ row }}, ' ') as covariances
-    from (select *, {{ origin }} as origin from {{ models }} as models) as models
+    from (select *, {{ origin }} as origin, {{ eb_sql.matrix_rows("textbook_covariance") }} as textbook_rows from {{ models }} as models {{ eb_sql.fence() }}) as models
     cross join (select term, term_number from {{ terms }} as terms) as terms
 {% endmacro %}
 
