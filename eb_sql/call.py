@@ -131,8 +131,8 @@ def _equals(scope: Scope, name: str, value: object) -> str:
         # Casting 1.5 to the column's type could round it to a value that is there.
         kind = "double" if kind == "decimal" or ("." in text and kind != "float") else kind
     elif not kind.startswith(("date", "time")):
-        kind = "varchar"
-    test = f"(cast({column} as {kind}) = try_cast({literal(text)} as {kind}))"
+        kind = "string"
+    test = f"(cast({column} as {kind}) = try_cast({scope.literal(text)} as {kind}))"
     # A misspelt value would otherwise give a table of zeros.
     if not scope.has_row(test) and (values := scope.values(column)):
         raise Error(f"no row has {value!r} in column {name!r}. {suggestion(str(value), values)}")

@@ -4,7 +4,7 @@ A number is its own term. A category has a term `column=value` for each value bu
 baseline. A value that the fit never saw makes its terms NULL, so it cannot pass for the baseline.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import duckdb
@@ -98,7 +98,7 @@ def stored_uses(priors: duckdb.DuckDBPyRelation) -> dict[str, Role]:
     }
 
 
-def with_baselines(query: str, terms: Terms) -> str:
+def with_baselines(query: str, terms: Terms, literal: Callable[[str], str] = literal) -> str:
     """Add to a table of coefficients the value that each category's terms are measured against."""
     if not terms.baselines:
         return query
@@ -136,7 +136,7 @@ def _volume(arguments: Mapping[str, Any]) -> tuple[str, str, str]:
     term, power = _VOLUMES[argument]
     size = f"try_cast({arguments[argument]} as double)"
     expression = f"{'' if power == 1 else f'{power} * '}ln(case when {size} > 0 then {size} end)"
-    return term, expression, f"isfinite({size})" if argument == "se" else f"{size} > 0"
+    return term, expression, f"{size} < 'inf'::double" if argument == "se" else f"{size} > 0"
 
 
 def _add_category(
@@ -145,8 +145,8 @@ def _add_category(
     if not values:
         terms[name] = "cast(null as double)"
         return
-    text = f"cast({scope.column(name)} as varchar)"
-    known = f"{text} in ({', '.join(map(literal, values))})"
+    text = f"cast({scope.column(name)} as string)"
+    known = f"{text} in ({', '.join(map(scope.literal, values))})"
     if arguments.get("on_invalid") != "null":
         unseen = scope.values(scope.column(name), f"not {known} and {_volume(arguments)[2]}")
         if unseen:
@@ -156,5 +156,6 @@ def _add_category(
             )
     for value in values[1:] or values:  # a lone value stays, so that the prior records it
         term = f"{name}={value}"
-        terms[term] = f"case when {known} then cast({text} = {literal(value)} as integer) end"
+        equal = f"{text} = {scope.literal(value)}"
+        terms[term] = f"case when {known} then cast({equal} as integer) end"
         terms.baselines[term] = f"{name}={values[0]}"

@@ -21,6 +21,10 @@ _LARGE = 200_000  # rows
 
 def run(call: Call) -> Any:
     """The result, as the same kind of table as the source; a file gives pandas."""
+    if _on_spark(call):
+        from eb_sql import spark
+
+        return spark.run(call)
     result = run_to_arrow(call)
     is_file = isinstance(sources.identify(call.source, call.con), File)
     return to_pandas(result) if is_file else result
@@ -40,7 +44,15 @@ def run_to_arrow(call: Call) -> Any:
         return _extended(source, query)
 
 
+def _on_spark(call: Call) -> bool:
+    return type(call.source).__module__.startswith("pyspark.sql")
+
+
 def written_out(call: Call) -> str:
+    if _on_spark(call):
+        from eb_sql import spark
+
+        return spark.written_out(call)
     with _opened(call) as (_, _, arguments):
         return _steps(call, _table_names(call), arguments, "sql")
 

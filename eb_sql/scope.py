@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import duckdb
 
-from eb_sql.names import position, quote
+from eb_sql.names import literal, position, quote
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Scope:
     def column(self, name: str) -> str:
         """The column as a SQL identifier."""
         return quote(self.name(name))
+
+    def literal(self, text: str) -> str:
+        """The text as a SQL string."""
+        return literal(text)
 
     def type(self, name: str) -> str:
         return str(self.relation.types[self._position(name)].id)

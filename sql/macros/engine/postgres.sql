@@ -40,13 +40,8 @@
 {# Compiling our long formulas to machine code takes far longer than running them. #}
 {% macro postgres_settings(scope) %} {{ return("set " ~ scope ~ " jit = off") }} {% endmacro %}
 
-{# Each query has one of the two stages named here, which gives a dbt model those settings for its
-   own transaction. #}
 {% macro postgres__stage(name, tables, settings) %}
-    {% set in_model = model is defined and model.resource_type == "model" %}
-    {% if in_model and name in ["cleared_settings", "distinct_cases"] %}
-        {% do config(pre_hook=eb_sql.postgres_settings("local")) %}
-    {% endif %}
+    {% do eb_sql.before_model(name, eb_sql.postgres_settings("local")) %}
     {{ return(eb_sql.default__stage(name, tables, settings) ~ " " ~ eb_sql.fence()) }}
 {% endmacro %}
 

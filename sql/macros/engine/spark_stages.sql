@@ -1,35 +1,47 @@
+{# How Spark is made to plan our long queries well. #}
+{# The analyser resolves about one step in each round, and by default gives up after 100. #}
+{% macro spark_setting() %} {{ return(["spark.sql.analyzer.maxIterations", "5000"]) }} {% endmacro %}
+
 {# Spark pastes a CTE into each place that reads it, and then optimises every copy on its own. Work
-   is shared only where two shuffles or broadcasts come out identical. So stages are sealed. #}
+   is shared only where two shuffles or broadcasts come out identical. So stages are sealed, except
+   those with a row per unit: a pass over them should read only the columns that it needs. #}
 {% macro spark__stage(name, tables, settings) %}
-    {% if name in ["fit_likelihood", "fitted_regression"] %}
-        {% do exceptions.raise_compiler_error(
-            "eb_sql: Spark SQL cannot fit by likelihood. Use method moments, or the Python"
-            ~ " function of the same name, or fit the prior on DuckDB or PostgreSQL and use _apply"
-        ) %}
+    {% do eb_sql.before_model(name, "set " ~ eb_sql.spark_setting() | join(" = ")) %}
+    {% set likelihood = eb_sql.family(settings[0]).likelihood.method if name == "fitted_priors" %}
+    {% if name == "fitted_regression" or name == "fitted_priors" and settings[1] == likelihood %}
+        {{ return(eb_sql.fitted_elsewhere(name, tables, settings)) }}
     {% endif %}
-    {% set delegate = var("eb_sql_delegate", none) %}
-    {% set delegated = delegate(name, tables, settings) if delegate else none %}
-    {% set query = delegated or eb_sql.default__stage(name, tables, settings) %}
+    {% set query = eb_sql.default__stage(name, tables, settings) %}
     {% set per_segment = [
         "cleared_settings",
         "mean_noise_model",
         "outline",
         "moment_round",
-        "fitted_priors",
-        "matched_priors",
-        "matched_regression",
         "scoring_priors",
     ] %}
-    {# Rows stay open, so that a pass over them reads only the columns that it needs #}
-    {% if name in ["checked_rows", "regression_rows"] %} {{ return(query) }} {% endif %}
-    {% if name == "summarised" and not eb_sql.family(settings[0]).counts %} {{ return(query) }} {% endif %}
-    {{ return(eb_sql.sealed(query, "broadcast(sealed)" if name in per_segment else none)) }}
+    {% if name in per_segment %}
+        {{ return("select /*+ broadcast(few) */ * from (" ~ eb_sql.sealed(query) ~ ") as few") }}
+    {% endif %}
+    {% set per_unit = name in ["checked_rows", "regression_rows"] or (
+        name == "summarised" and not eb_sql.family(settings[0]).counts
+    ) %}
+    {{ return(query if per_unit else eb_sql.sealed(query)) }}
 {% endmacro %}
 
 {# The optimiser moves no filter into a generator, and prunes no column from it. #}
-{% macro sealed(query, hint) %}
-    {% set hinted = "/*+ " ~ hint ~ " */ " if hint else "" %}
-    {{ return("select " ~ hinted ~ "inline(array(struct(*))) from (" ~ query ~ "\n) as sealed") }}
+{% macro sealed(query) %}
+    {{ return("select inline(array(struct(*))) from (" ~ query ~ "\n) as sealed") }}
+{% endmacro %}
+
+{# Spark's recursion cannot aggregate. The Python functions run such a stage in DuckDB. #}
+{% macro fitted_elsewhere(name, tables, settings) %}
+    {% if not var("eb_sql_fit", none) %}
+        {% do exceptions.raise_compiler_error(
+            "eb_sql: Spark SQL cannot fit by likelihood. Use method moments, or the Python"
+            ~ " function of the same name, or fit the prior on DuckDB or PostgreSQL and use _apply"
+        ) %}
+    {% endif %}
+    {{ return(var("eb_sql_fit", none)(name, tables, settings)) }}
 {% endmacro %}
 
 {# The least of a text would make Spark sort the raw rows, so complaints are first a key. A row
@@ -53,5 +65,5 @@
             ) as by_complaint
         group by {{ keys }}
     {% endset %}
-    {{ eb_sql.sealed(query, none) }}
+    {{ eb_sql.sealed(query) }}
 {% endmacro %}

@@ -11,6 +11,15 @@
     {{ return("select * from (" ~ eb_sql[name](*(tables + settings)) ~ "\n) as stage") }}
 {% endmacro %}
 
+{# Has dbt run `statement` before the model that is being compiled, if there is one. Every query
+   has exactly one of the two stages named here. #}
+{% macro before_model(stage, statement) %}
+    {% set in_model = model is defined and model.resource_type == "model" %}
+    {% if in_model and stage in ["cleared_settings", "distinct_cases"] %}
+        {% do config(pre_hook=statement) %}
+    {% endif %}
+{% endmacro %}
+
 {# The query `branch(value)`, for an option that decides which steps run. #}
 {% macro choose(option, value, allowed) %}
     {{ return(adapter.dispatch("choose", "eb_sql")(option, value, allowed, caller)) }}
