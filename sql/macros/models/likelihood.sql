@@ -104,7 +104,7 @@
     select
         peak.segment,
         -- With no spread, the weighted mean is the exact maximum
-        case when outcome <> 'boundary' then peak_mean else mean end as mean,
+        case when outcome <> 'boundary' then {{ eb_sql.off_bound(eb_sql.family(family_name), "peak_mean") }} else mean end as mean,
         noise_scale
         * case when outcome = 'boundary' then least(excess, 0) else peak.spread end as peak_excess,
         -- Maximum likelihood, unlike REML, makes the spread too small by the variance of the mean

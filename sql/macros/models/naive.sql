@@ -15,7 +15,7 @@
         centred as (
             select
                 outline.*,
-                centre + coalesce(total / units, 0) as mean,
+                {{ eb_sql.off_bound(family, "centre + coalesce(total / units, 0)") }} as mean,
                 greatest(squares - total * total / units, 0) / nullif(units - 1, 0) as variance
             from {{ outline }} as outline
             left join sums on {{ eb_sql.same("outline.segment", "sums.segment") }}
