@@ -68,8 +68,13 @@ def run(call: Call) -> DataFrame:
         if priors is not None:  # as text, which the macros accept, since Spark lacks some types
             as_text = priors.project("cast(columns(*) as varchar)")
             tables.append(session.createDataFrame(as_text.to_arrow_table()))
-        fit = _Fit()
-        query = _query(call, [views.enter_context(_view(t)) for t in tables], arguments, fit)
+
+        def keep(query: str) -> str:
+            kept = session.createDataFrame(_collected(_sql(session, query)))
+            return views.enter_context(_view(kept))
+
+        names, fit = [views.enter_context(_view(table)) for table in tables], _Fit()
+        query = _query(call, names, arguments, eb_sql_fit=fit, eb_sql_keep=keep)
         if fit.stage:
             fitted = views.enter_context(_view(_fitted(session, con, query, fit)))
             query = query.replace(fit.marker, f"select /*+ broadcast(f) */ * from {fitted} as f")
@@ -78,7 +83,7 @@ def run(call: Call) -> DataFrame:
 
 def written_out(call: Call) -> str:
     with _opened(call) as (_, priors, arguments):
-        return _query(call, ["source"] if priors is None else ["source", "priors"], arguments, None)
+        return _query(call, ["source"] if priors is None else ["source", "priors"], arguments)
 
 
 @contextmanager
@@ -98,8 +103,8 @@ def _opened(
         yield con, priors, call.arguments(SparkScope(call.source), priors)
 
 
-def _query(call: Call, tables: list[str], arguments: dict[str, Any], fit: _Fit | None) -> str:
-    query = tidy(getattr(Macros("spark", {"eb_sql_fit": fit}), call.name)(*tables, **arguments))
+def _query(call: Call, tables: list[str], arguments: dict[str, Any], **variables: object) -> str:
+    query = tidy(getattr(Macros("spark", variables), call.name)(*tables, **arguments))
     if call.name.endswith("_regression_prior"):
         return covariates.with_baselines(query, arguments["covariates"], _SPELLING.literal)
     return query
@@ -140,7 +145,7 @@ def _collected(summary: DataFrame) -> pa.Table:
         raise
     if len(table) > MOST_SUMMARY_ROWS:
         raise Error(
-            f"this would bring over {MOST_SUMMARY_ROWS:,} distinct units or priors to the driver. "
+            f"this would bring over {MOST_SUMMARY_ROWS:,} distinct units, parents or priors to the driver. "
             "Use method 'moments', or fit the prior on a sample and apply it."
         )
     return table

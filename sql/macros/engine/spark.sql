@@ -28,6 +28,9 @@
     select *, struct({{ names | join(", ") }}) as {{ column }} from {{ table }} as unpacked
 {% endmacro %}
 
+{# Over a local table Spark would compile typeof() before folding it, which logs an error. #}
+{% macro spark__any_row(column, table) %} {{ return(eb_sql.postgres__any_row(column, table)) }} {% endmacro %}
+
 {# The type is a constant, so the usual answer costs nothing per row. #}
 {% macro spark__column_matching(row, pattern) %}
     case

@@ -4,7 +4,8 @@
 
 {# Spark pastes a CTE into each place that reads it, and then optimises every copy on its own. Work
    is shared only where two shuffles or broadcasts come out identical. So stages are sealed, except
-   those with a row per unit: a pass over them should read only the columns that it needs. #}
+   those with a row per unit: a pass over them should read only the columns that it needs.
+   fit_moments is open too, so that the hint of its last round reaches a join. #}
 {% macro spark__stage(name, tables, settings) %}
     {% do eb_sql.before_model(name, "set " ~ eb_sql.spark_setting() | join(" = ")) %}
     {% set likelihood = eb_sql.family(settings[0]).likelihood.method if name == "fitted_priors" %}
@@ -12,20 +13,17 @@
         {{ return(eb_sql.fitted_elsewhere(name, tables, settings)) }}
     {% endif %}
     {% set query = eb_sql.default__stage(name, tables, settings) %}
-    {% set per_segment = [
-        "cleared_settings",
-        "mean_noise_model",
-        "outline",
-        "moment_round",
-        "scoring_priors",
-    ] %}
+    {% set per_segment = ["mean_noise_model", "outline", "moment_round", "scoring_priors"] %}
     {% if name in per_segment %}
         {{ return("select /*+ broadcast(few) */ * from (" ~ eb_sql.sealed(query) ~ ") as few") }}
     {% endif %}
-    {% set per_unit = name in ["checked_rows", "regression_rows"] or (
+    {% if name in eb_sql.kept_stages() %}
+        {{ return(eb_sql.stage_mark(name) ~ query ~ eb_sql.stage_mark(name)) }}
+    {% endif %}
+    {% set open = name in ["checked_rows", "regression_rows", "nested_rows", "fit_moments"] or (
         name == "summarised" and not eb_sql.family(settings[0]).counts
     ) %}
-    {{ return(query if per_unit else eb_sql.sealed(query)) }}
+    {{ return(query if open else eb_sql.sealed(query)) }}
 {% endmacro %}
 
 {# The optimiser moves no filter into a generator, and prunes no column from it. #}

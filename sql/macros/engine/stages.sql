@@ -11,6 +11,12 @@
     {{ return("select * from (" ~ eb_sql[name](*(tables + settings)) ~ "\n) as stage") }}
 {% endmacro %}
 
+{# Wraps a query on `source` that is too intricate for some engines to plan at once. #}
+{% macro stepwise(source) %}
+    {{ return(adapter.dispatch("stepwise", "eb_sql")(source, caller())) }}
+{% endmacro %}
+{% macro default__stepwise(source, query) %} {{ return(query) }} {% endmacro %}
+
 {# Has dbt run `statement` before the model that is being compiled, if there is one. Every query
    has exactly one of the two stages named here. #}
 {% macro before_model(stage, statement) %}

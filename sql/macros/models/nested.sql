@@ -8,18 +8,20 @@
     {% set family = eb_sql.family(family_name) %}
     {% set levels = eb_sql.levels_of(parent) %}
     {% set input = eb_sql.read_rows(source, inputs, options.per, options.fit_where, unit=parent) %}
-    with
-        {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
-        eb__flat as (
-            {% call(choice) eb_sql.choose("method", options.method, ["moments"]) %}
-                {{ eb_sql.stage("fitted_priors", ["eb__units", "eb__settings"], [family_name, choice]) }}
-            {% endcall %}
-        )
-        {{
-            eb_sql.stage(
-                "nested_rows", ["eb__rows", "eb__flat", "eb__settings"], [family_name, levels]
+    {% call eb_sql.stepwise(source) %}
+        with
+            {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
+            eb__flat as (
+                {% call(choice) eb_sql.choose("method", options.method, ["moments"]) %}
+                    {{ eb_sql.stage("fitted_priors", ["eb__units", "eb__settings"], [family_name, choice]) }}
+                {% endcall %}
             )
-        }}
+            {{
+                eb_sql.stage(
+                    "nested_rows", ["eb__rows", "eb__flat", "eb__settings"], [family_name, levels]
+                )
+            }}
+    {% endcall %}
 {% endmacro %}
 
 {# The result. To the steps that it shares with the flat models, a parent is two segments, each with
