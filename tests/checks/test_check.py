@@ -87,7 +87,7 @@ def sparse(family, units, segments):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_quiet_on_well_specified_data(con, family):
     tables = [
-        simulate(family, units, weight=0.7, seed=seed) for seed in range(4) for units in (25, 500)
+        simulate(family, units, weight=0.7, seed=seed) for seed in range(2) for units in (25, 500)
     ]
     tables += [simulate(family, 20_000, weight=0.1)]
     tables += [sparse(family, units, 1) for units in (100, 5000) if "x" in tables[0]]

@@ -37,12 +37,23 @@
             ]
         ) %}
     {% endif %}
+    {# A model keeps every column that it is given, so give each only what it needs #}
+    {% set needed = "id, part_of, fits, x1, x2" ~ (", x3" if family.inputs[2:] else "") %}
+    {% set also = {"volume": ", size", "nested": ", ancestry", "covariates": ", terms"} %}
     with
-        eb__moments as {{ eb_sql.once() }} ({{ eb_sql.backtest_fit(family, "", parts, common) }})
+        eb__for_moments as (
+            select {{ needed }}, sqrt(unit_noise / size) as raw_se from {{ parts }}
+        ),
+        eb__moments as {{ eb_sql.once() }} (
+            {{ eb_sql.backtest_fit(family, "", "eb__for_moments", common) }}
+        )
         {% for model, variant, wanted, own in models %}
-            , eb__for_{{ model }} as (select * from {{ parts }} where {{ wanted }})
+            ,
+            eb__for_{{ model }} as (
+                select {{ needed ~ also.get(model, "") }} from {{ parts }} where {{ wanted }}
+            )
         {% endfor %}
-    select id, 'raw' as model, 7 as simplicity, eb_raw as m, sqrt(unit_noise / size) as sd
+    select id, 'raw' as model, 7 as simplicity, eb_raw as m, raw_se as sd
     from eb__moments
     union all
     select id, 'overall', 6, eb_prior_mean, 0

@@ -42,7 +42,7 @@
             cross join totals
             where model = 'raw'
         ),
-        losses as {{ eb_sql.once() }} (
+        losses as {{ eb_sql.repeated() }} (
             select id, model, simplicity, weight * power(m - held_raw, 2) as loss
             from units
             join {{ predictions }} using (id)
