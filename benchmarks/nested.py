@@ -1,6 +1,7 @@
 """Nested models beside the flat macro, which they should take at most three times as long as."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,9 @@ import pandas as pd
 from benchmarks import data
 from benchmarks.harness import Baseline, Case, database, materialise
 
-TABLES = {
+TABLES: dict[str, tuple[Callable[[int], pd.DataFrame], str, str]] = {
     "rate, long-tailed": (data.rates, "rate", "x, n"),
-    "rate, distinct": (lambda units: data.rates(units, long_tailed=False), "rate", "x, n"),
+    "rate, distinct": (partial(data.rates, long_tailed=False), "rate", "x, n"),
     "count": (data.counts, "count", "x, exposure"),
     "mean": (data.means, "mean", "y, n, v"),
     "effect": (data.effects, "effect", "y, se"),
@@ -19,6 +20,7 @@ PARENTS = {
     "20 departments": "department",
     "10,000 brands": "brand",
     "three levels": "(brand, category, department)",
+    "five units a parent": "id // 5",
 }
 
 
