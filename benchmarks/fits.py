@@ -49,7 +49,9 @@ def _rscript(code):
 
 @cache
 def has_r():
-    return bool(shutil.which("Rscript")) and not _rscript("library(glmmTMB); library(lme4)").returncode
+    return (
+        bool(shutil.which("Rscript")) and not _rscript("library(glmmTMB); library(lme4)").returncode
+    )
 
 
 def _timed_in_r(package, path, job):

@@ -1,12 +1,18 @@
 {% macro define_regression(name) %}
     {% set family = eb_sql.family(name) %}
     {% set inputs = family.inputs + ["covariates"] %}
-    {% set fitting = (
-        [["method", "'" ~ family.likelihood.method ~ "'"], "plug_in", "fit_where", "on_invalid"]
-        + (["variances"] if family.noise_model is defined else [])
+    {% set fitting = [
+        ["method", "'" ~ family.likelihood.method ~ "'"],
+        "plug_in",
+        "fit_where",
+        "on_invalid",
+    ] + (["variances"] if family.noise_model is defined else []) %}
+    {% do eb_sql.define_model(
+        name ~ "_regression", ["source"] + inputs, ["per", "level"] + fitting
     ) %}
-    {% do eb_sql.define_model(name ~ "_regression", ["source"] + inputs, ["per", "level"] + fitting) %}
-    {% do eb_sql.define_model(name ~ "_regression_prior", ["source"] + inputs, ["per"] + fitting) %}
+    {% do eb_sql.define_model(
+        name ~ "_regression_prior", ["source"] + inputs, ["per"] + fitting
+    ) %}
     {% do eb_sql.define_model(
         name ~ "_regression_apply",
         ["source", "priors"] + inputs,
@@ -33,8 +39,12 @@
             }}
         ),
     {% endfor %}
-    eb__input as materialized (
-        {{ eb_sql.stage("joined_parts", ["query_table(if(version() < 'v2', 'eb__parts1', 'eb__parts2'))"]) }}
+    eb__input as materialized(
+        {{
+            eb_sql.stage(
+                "joined_parts", ["query_table(if(version() < 'v2', 'eb__parts1', 'eb__parts2'))"]
+            )
+        }}
     ),
     eb__names as ({{ eb_sql.stage("written_names", ["eb__written", "eb__input"]) }})
 {% endmacro %}
@@ -60,7 +70,9 @@
     {% set plain = "[^][(){}''\"" %}
     {% set nested = quoted ~ "|" ~ plain ~ "]" %}
     {% set depth = 12 %}
-    {% set inside = ("(?:" ~ nested ~ "|[[({]") * depth ~ "(?:" ~ nested ~ ")*" ~ "[])}])*" * depth %}
+    {% set inside = (
+        ("(?:" ~ nested ~ "|[[({]") * depth ~ "(?:" ~ nested ~ ")*" ~ "[])}])*" * depth
+    ) %}
     {% set bracketed = "[[({]" ~ inside ~ "[])}]" %}
     with
         texts as (
@@ -69,7 +81,9 @@
                 regexp_extract(
                     text, '(?s)^(?:main\.)?(?:"row"|list_value|array_value|struct_pack)\((.*)\)$', 1
                 ) as listed,
-                regexp_extract_all(listed, '(?:{{ quoted }}|{{ plain }},]|{{ bracketed }})+') as parts,
+                regexp_extract_all(
+                    listed, '(?:{{ quoted }}|{{ plain }},]|{{ bracketed }})+'
+                ) as parts,
                 (select coalesce(max(len(eb__covariates)), 0) from {{ input }}) as size
             from {{ written }} as written
             right join (select 1) on true

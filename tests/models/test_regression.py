@@ -82,7 +82,9 @@ def test_effects_match_a_direct_reml_fit(con):
             w = 1 / (variance + rows.se.to_numpy() ** 2)
             information = x.T * w @ x
             beta = np.linalg.solve(information, x.T * w @ rows.y)
-            loss = w @ (rows.y - x @ beta) ** 2 - np.log(w).sum() + np.linalg.slogdet(information)[1]
+            loss = (
+                w @ (rows.y - x @ beta) ** 2 - np.log(w).sum() + np.linalg.slogdet(information)[1]
+            )
             return loss, beta, np.sqrt(np.diag(np.linalg.inv(information)))
 
         best = optimize.minimize_scalar(

@@ -24,8 +24,8 @@ def test_a_stored_prior_gives_the_same_numbers(con, tmp_path, family, suffix):
     table = simulate(family, 30, segments=3)[:61].assign(size=lambda t: t["size"] + 2020)
     if "x" in table:
         table.loc[table.flag & (table.g == 0), "x"] = 0
-    con.register("fitted", call(con, family, table, "(size, flag), per := g", "_prior")[::-1])
-    con.execute(f"copy fitted to '{tmp_path}/p.{suffix}'")
+    con.register("fitted", call(con, family, table, "(size, flag), per := g", "_prior"))
+    con.execute(f"copy (from fitted order by term_number desc) to '{tmp_path}/p.{suffix}'")
     con.execute(f"create temp view priors as from '{tmp_path}/p.{suffix}'")
     pd.testing.assert_frame_equal(
         call(con, family, table, "(flag, size), per := g, level := 0.9", "_apply"),

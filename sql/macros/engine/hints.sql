@@ -1,9 +1,14 @@
 {# A query for `table`, marked as having many rows, so that joins do not build their hash tables on
    it. DuckDB expects one distinct pair of counts, but a good share of a filtered range. #}
-{% macro many_rows(table) %} {{ return(adapter.dispatch("many_rows", "eb_sql")(table)) }} {% endmacro %}
+{% macro many_rows(table) %}
+    {{ return(adapter.dispatch("many_rows", "eb_sql")(table)) }}
+{% endmacro %}
 {% macro default__many_rows(table) %} select * from {{ table }} as many {% endmacro %}
 {% macro duckdb__many_rows(table) %}
-    select * from {{ table }} as many
+    select *
+    from {{ table }} as many
     union all by name
-    select null as segment from range(10000) where range % 2 = 2
+    select null as segment
+    from range(10000)
+    where range % 2 = 2
 {% endmacro %}

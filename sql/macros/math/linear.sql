@@ -2,13 +2,23 @@
    Arguments are repeated in the result, so pass columns. The engines' spellings are in
    linear_engines.sql. #}
 {# A matrix made ready for `matrix_times`. Do this before a join to many rows: slicing is slow. #}
-{% macro matrix_rows(matrix) %} {{ return(adapter.dispatch("matrix_rows", "eb_sql")(matrix)) }} {% endmacro %}
+{% macro matrix_rows(matrix) %}
+    {{ return(adapter.dispatch("matrix_rows", "eb_sql")(matrix)) }}
+{% endmacro %}
 {% macro default__matrix_rows(matrix) %}
-    {{ return(eb_sql.array_by("r", "width", eb_sql.array_by("c", "width", eb_sql.entry(matrix, "r", "c")))) }}
+    {{
+        return(
+            eb_sql.array_by(
+                "r", "width", eb_sql.array_by("c", "width", eb_sql.entry(matrix, "r", "c"))
+            )
+        )
+    }}
 {% endmacro %}
 {% macro postgres__matrix_rows(matrix) %} {{ return(matrix) }} {% endmacro %}
 
-{% macro matrix_times(rows, vector) %} {{ return(adapter.dispatch("matrix_times", "eb_sql")(rows, vector)) }} {% endmacro %}
+{% macro matrix_times(rows, vector) %}
+    {{ return(adapter.dispatch("matrix_times", "eb_sql")(rows, vector)) }}
+{% endmacro %}
 {% macro default__matrix_times(rows, vector) %}
     {{ return("list_transform(" ~ rows ~ ", lambda r: " ~ eb_sql.dot("r", vector) ~ ")") }}
 {% endmacro %}
@@ -34,14 +44,28 @@
 
 {# The matrix whose entry in row i and column j is `formula`. #}
 {% macro matrix_by(formula) %}
-    {{ return(eb_sql.end_to_end(eb_sql.array_by("i", "width", eb_sql.array_by("j", "width", formula)))) }}
+    {{
+        return(
+            eb_sql.end_to_end(
+                eb_sql.array_by("i", "width", eb_sql.array_by("j", "width", formula))
+            )
+        )
+    }}
 {% endmacro %}
 
 {# The product of two symmetric matrices. #}
 {% macro matrix_product(a, b) %}
     {% set row = eb_sql.array_by("j", "width", eb_sql.entry(a, "i", "j")) %}
     {% set products = eb_sql.let("own", row, eb_sql.matrix_times("others", "own")) %}
-    {{ return(eb_sql.let("others", eb_sql.matrix_rows(b), eb_sql.end_to_end(eb_sql.array_by("i", "width", products)))) }}
+    {{
+        return(
+            eb_sql.let(
+                "others",
+                eb_sql.matrix_rows(b),
+                eb_sql.end_to_end(eb_sql.array_by("i", "width", products)),
+            )
+        )
+    }}
 {% endmacro %}
 
 {# The inverse of a symmetric matrix by Gauss-Jordan sweeps (Goodnight 1979), followed by one more
@@ -54,7 +78,11 @@
     {% set pivot = "case when " ~ size ~ " > " ~ floor ~ " then " ~ size ~ " end" %}
     {% set factor = "case when i = k then -1 else " ~ eb_sql.entry("swept", "i", "k") ~ " end" %}
     {% set across = "case when j = k then 1 else " ~ eb_sql.entry("swept", "k", "j") ~ " end" %}
-    {% set rest = "case when i = k or j = k then 0 else " ~ eb_sql.entry("swept", "i", "j") ~ " end" %}
+    {% set rest = (
+        "case when i = k or j = k then 0 else "
+        ~ eb_sql.entry("swept", "i", "j")
+        ~ " end"
+    ) %}
     {% set step = eb_sql.let(
         "factors",
         eb_sql.array_by("i", "width", "coalesce(" ~ factor ~ " / " ~ pivot ~ ", 0)"),
@@ -76,89 +104,4 @@
             )
         )
     }}
-{% endmacro %}
-
-{# For each value of `keys`, one of which is the `width` of the array `z` in each `cell`: the sum of
-   each of `scalars`, of z times each of `vectors`, and of z z' times each of `matrices`. #}
-{% macro cross_products(table, keys, scalars, vectors, matrices) %}
-    {{ adapter.dispatch("cross_products", "eb_sql")(table, keys, scalars, vectors, matrices) }}
-{% endmacro %}
-
-{# Blocks of rows are turned into columns, so that the work is in long dot products. #}
-{% macro default__cross_products(table, keys, scalars, vectors, matrices) %}
-    select
-        {{ keys }}
-        {% for name in scalars %}, sum({{ name }}) as {{ name }} {% endfor %}
-        {% for name in vectors + matrices %}
-            ,
-            list_reduce(
-                list({{ name }}), lambda a, b:list_transform(a, lambda v, i:v + b[i])
-            ) as {{ name }}
-        {% endfor %}
-    from
-        (
-            select
-                {{ keys }}
-                {% for name in scalars %}, {{ name }} {% endfor %}
-                {% for name in vectors %}
-                    , list_transform(zs, lambda c:list_dot_product(c, {{ name }})) as {{ name }}
-                {% endfor %}
-                {% for name in matrices %}
-                    ,
-                    flatten(
-                        list_transform(
-                            list_transform(
-                                zs, lambda c:list_transform(c, lambda v, i:v * {{ name }}[i])
-                            ),
-                            lambda w:list_transform(zs, lambda c:list_dot_product(w, c))
-                        )
-                    ) as {{ name }}
-                {% endfor %}
-            from
-                (
-                    select
-                        {{ keys }},
-                        list_transform(
-                            range(width), lambda j:list_transform(list(z), lambda r:r[j + 1])
-                        ) as zs
-                        {% for name in scalars %}, sum({{ name }}) as {{ name }} {% endfor %}
-                        {% for name in vectors + matrices %}
-                            , list({{ name }}) as {{ name }}
-                        {% endfor %}
-                    from {{ table }}
-                    group by {{ keys }}, cell // 1024
-                )
-        )
-    group by {{ keys }}
-{% endmacro %}
-
-{% macro postgres__cross_products(table, keys, scalars, vectors, matrices) %}
-    select
-        {{ keys }}
-        {% for name in scalars %}, max({{ name }}) as {{ name }} {% endfor %}
-        {% for name in vectors %}
-            , array_agg({{ name }} order by j) filter (where i = 1) as {{ name }}
-        {% endfor %}
-        {% for name in matrices %}, array_agg({{ name }} order by i, j) as {{ name }} {% endfor %}
-    from
-        (
-            select
-                {{ keys }},
-                i,
-                j
-                {% for name in scalars %}, sum({{ name }}) as {{ name }} {% endfor %}
-                {% for name in vectors %}, sum({{ name }} * z[j]) as {{ name }} {% endfor %}
-                {% for name in matrices %}
-                    , sum({{ name }} * z[i] * z[j]) as {{ name }}
-                {% endfor %}
-            from {{ table }}, generate_series(1, width) as i, generate_series(1, width) as j
-            group by {{ keys }}, i, j
-        ) as entries
-    group by {{ keys }}
-{% endmacro %}
-
-{# For each segment of `table`: the inverse of the sum of weight * z z', and the sum of `total`. #}
-{% macro inverted_products(table) %}
-    select segment, width, total, {{ eb_sql.inverse("weight", "1e-11") }} as inverse
-    from ({{ eb_sql.cross_products(table ~ " as weighted", "segment, width", ["total"], [], ["weight"]) }}) as products
 {% endmacro %}

@@ -23,8 +23,9 @@
                     (
                         select
                             *, (third - mean * (3 * variance + mean * mean)) / variance / 2 as skew
-                        from ({{ eb_sql.bin_moments(table, keys, large) }}) as moments
-                        {{ eb_sql.fence() }}
+                        from
+                            ({{ eb_sql.bin_moments(table, keys, large) }}) as moments
+                            {{ eb_sql.fence() }}
                     ) as skewed {{ eb_sql.fence() }}
             ) as bins
         join (values (1), (-1)) as points(point) on point = 1 or variance > 0
@@ -35,7 +36,9 @@
 {% macro bin_moments(table, keys, large) %}
     {% set d = "(steps - origin)" %}
     {% set mean = "sum(copies * " ~ d ~ ") / sum(copies)" %}
-    {% set variance = "sum(copies * " ~ d ~ " * " ~ d ~ ") / sum(copies) - power(" ~ mean ~ ", 2)" %}
+    {% set variance = (
+        "sum(copies * " ~ d ~ " * " ~ d ~ ") / sum(copies) - power(" ~ mean ~ ", 2)"
+    ) %}
     select
         {{ keys }},
         origin,
@@ -43,7 +46,9 @@
         max(steps) as highest,
         {{ eb_sql.double("sum(copies)") }} as copies,
         {{ mean }} as mean,
-        case when max(steps) > min(steps) and {{ variance }} > 0 then {{ variance }} end as variance,
+        case
+            when max(steps) > min(steps) and {{ variance }} > 0 then {{ variance }}
+        end as variance,
         sum(copies * {{ d }} * {{ d }} * {{ d }}) / sum(copies) as third
     from
         (

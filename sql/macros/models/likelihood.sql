@@ -6,11 +6,19 @@
         eb__moments as {{ eb_sql.once() }} (
             {{ eb_sql.stage("fit_moments", ["eb__many", outline], [family_name]) }}
         ),
-        eb__pieces as {{ eb_sql.once() }} ({{ eb_sql[prefix ~ "_pieces"](sample, "segment", true) }}),
-        guesses as ({{ eb_sql.stage("likelihood_starts", [outline, "eb__moments"], [family_name]) }}),
-        eb__starts as (select *, 1 as terms from guesses where not pinned and (start = 1 or is_vague)),
+        eb__pieces as {{ eb_sql.once() }} (
+            {{ eb_sql[prefix ~ "_pieces"](sample, "segment", true) }}
+        ),
+        guesses as (
+            {{ eb_sql.stage("likelihood_starts", [outline, "eb__moments"], [family_name]) }}
+        ),
+        eb__starts as (
+            select *, 1 as terms from guesses where not pinned and (start = 1 or is_vague)
+        ),
         climbed as ({{ eb_sql.stage("newton", ["eb__pieces", "eb__starts"], [prefix]) }}),
-        eb__peak as {{ eb_sql.once() }} ({{ eb_sql.highest_peak("climbed", "eb__moments", "eta", prefix) }})
+        eb__peak as {{ eb_sql.once() }} (
+            {{ eb_sql.highest_peak("climbed", "eb__moments", "eta", prefix) }}
+        )
         {{ eb_sql.stage("likelihood_errors", ["eb__many", outline, "eb__peak"], [family_name]) }}
 {% endmacro %}
 
@@ -74,6 +82,7 @@
         scale,
         outcome,
         eta,
+        {{ eta }} as peak_eta,
         covariance,
         coalesce(peaks.iterations, 0) as iterations,
         coalesce(peaks.noise_scale, 1) as noise_scale,
@@ -104,13 +113,22 @@
     select
         peak.segment,
         -- With no spread, the weighted mean is the exact maximum
-        case when outcome <> 'boundary' then {{ eb_sql.off_bound(eb_sql.family(family_name), "peak_mean") }} else mean end as mean,
+        case
+            when outcome <> 'boundary'
+            then {{ eb_sql.off_bound(eb_sql.family(family_name), "peak_mean") }}
+            else mean
+        end as mean,
         noise_scale
         * case when outcome = 'boundary' then least(excess, 0) else peak.spread end as peak_excess,
         -- Maximum likelihood, unlike REML, makes the spread too small by the variance of the mean
         noise_scale * case
-            when outcome = 'boundary' then least(excess, 0)
-            else peak.spread {% if eb_sql.family(family_name).counts %} + peak.spread * mean_share + mean_noise {% endif %}
+            when outcome = 'boundary'
+            then least(excess, 0)
+            else
+                peak.spread
+                {% if eb_sql.family(family_name).counts %}
+                    + peak.spread * mean_share + mean_noise
+                {% endif %}
         end as excess,
         noise_scale * peak.spread as spread,
         noise_scale * noise_scale * moments_variance as spread_variance,

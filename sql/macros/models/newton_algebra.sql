@@ -4,7 +4,7 @@
      dot, times, product    of two vectors, a matrix and a vector, and two matrices
      trials            the pieces, each with the eta and dispersion to try
      sums              the sums over the pieces, with the `inverse` of their mean_information
-     movement          adds the largest change that the step makes to any unit's linear predictor
+     movement          adds the step's largest change to a linear predictor (relative, if far out)
      covariance        of eta, allowing for the error in the dispersion; `inverse` does not #}
 {% macro scalar_algebra() %}
     {{
@@ -62,7 +62,10 @@
                 select
                     directed.segment,
                     start,
-                    max(abs({{ eb_sql.dot("z", "eta_stride") }})) as movement
+                    max(
+                        abs({{ eb_sql.dot("z", "eta_stride") }})
+                        / greatest(abs({{ eb_sql.dot("z", "trial_eta") }}) / 10, 1)
+                    ) as movement
                 from {{ cells }} as cells
                 join directed on {{ eb_sql.same("cells.segment", "directed.segment") }}
                 group by directed.segment, start
@@ -107,8 +110,9 @@
                 {{ eb_sql.dot("z", "trial_eta") }} as eta,
                 exp(trial_log_dispersion) as dispersion
             from {{ cells }} as cells
-            join running on {{ eb_sql.same("cells.segment", "running.segment") }}
-            {{ eb_sql.fence() }}
+            join
+                running on {{ eb_sql.same("cells.segment", "running.segment") }}
+                {{ eb_sql.fence() }}
         ) as trial
         on pieces.cell = trial.cell
 {% endmacro %}
@@ -125,7 +129,9 @@
                     select
                         cell,
                         start as summed_start
-                        {% for name, total in sums.items() %}, {{ total }} as {{ name }} {% endfor %}
+                        {% for name, total in sums.items() %}
+                            , {{ total }} as {{ name }}
+                        {% endfor %}
                     from derivatives
                     group by cell, start
                 ) as totals

@@ -1,3 +1,37 @@
+{# Steps of `fitted_regression`, ending in eb__fitted: each cell that has units to fit, with its
+   terms `z`. Dropped terms are 0. #}
+{% macro design_steps(family, cells, terms) %}
+    eb__tally as {{ eb_sql.once() }} (
+        select totals.*, segment, covariates
+        from
+            (
+                select
+                    cell,
+                    {{ eb_sql.double("sum(copies)") }} as mass,
+                    max(raw) > 0 {{ "and min(raw) < 1" if family.c }} as telling
+                from eb__sample
+                where fits
+                group by cell
+            ) as totals
+        join {{ cells }} as cells on totals.cell = cells.cell
+    ),
+    eb__design as {{ eb_sql.once() }} (
+        {{ eb_sql.stage("regression_design", ["eb__tally", terms, "eb__guesses"]) }}
+    ),
+    eb__fitted as {{ eb_sql.once() }} (
+        select
+            tally.segment,
+            cell,
+            mass,
+            telling,
+            width,
+            terms,
+            {{ eb_sql.centred_covariates("verdicts[j] = 'ok'") }} as z
+        from eb__tally as tally
+        join eb__design on {{ eb_sql.same("tally.segment", "eb__design.segment") }}
+    )
+{% endmacro %}
+
 {# Which covariates each segment can use. `tally` has each fitted cell's `mass`, its number of units,
    and `starts` has the segments that can be fitted at all.
 
@@ -40,14 +74,16 @@
                 mass as total,
                 {{ eb_sql.centred_covariates("true") }} as z
             from {{ tally }} as tally
-            join middles on {{ eb_sql.same("tally.segment", "middles.segment") }}
-            {{ eb_sql.fence() }}
+            join
+                middles on {{ eb_sql.same("tally.segment", "middles.segment") }}
+                {{ eb_sql.fence() }}
         ),
         pivoted as (
             select
                 ranges.*,
                 coalesce(units, 0) as units,
-                {{ eb_sql.entry("inverse", "term_number", "term_number", "ranges.width") }} > 0 as is_new
+                {{ eb_sql.entry("inverse", "term_number", "term_number", "ranges.width") }}
+                > 0 as is_new
             from ranges
             join
                 ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverted
@@ -85,43 +121,4 @@
         {{ eb_sql.gathered("verdict", "term_number") }} as verdicts
     from judged
     group by segment, width
-{% endmacro %}
-
-{# A likelihood can rise for ever when the cells with `telling` outcomes (events, and for a rate
-   failures too) leave some coefficient undetermined, as for a category with no successes. In such
-   segments each cell gets its leverage, which adds up to 1 over a category. Half that many
-   events (Firth 1993) make every coefficient finite. #}
-{% macro separated_cells(cells) %}
-    with
-        eb__telling as (
-            select *, case when telling then mass else 0 end as weight, terms as total
-            from {{ cells }} as cells
-        ),
-        separated as (
-            select inverted.segment
-            from ({{ eb_sql.stage("inverted_products", ["eb__telling"]) }}) as inverted
-            join
-                (select distinct segment, terms from {{ cells }} as cells) as sizes
-                on {{ eb_sql.same("inverted.segment", "sizes.segment") }}
-            where
-                {{
-                    eb_sql.dot(
-                        eb_sql.array_by("j", "width", "sign(" ~ eb_sql.entry("inverse", "j", "j") ~ ")"),
-                        eb_sql.array_by("j", "width", eb_sql.double(1)),
-                    )
-                }} < terms
-        ),
-        eb__masses as {{ eb_sql.once() }} (
-            select cells.*, mass as weight, mass as total
-            from {{ cells }} as cells
-            join separated on {{ eb_sql.same("cells.segment", "separated.segment") }}
-        )
-    select cells.segment, cell, mass * {{ eb_sql.quadratic_form("inverse_rows", "z") }} as leverage
-    from eb__masses as cells
-    join
-        (
-            select segment, {{ eb_sql.matrix_rows("inverse") }} as inverse_rows
-            from ({{ eb_sql.stage("inverted_products", ["eb__masses"]) }}) as inverses {{ eb_sql.fence() }}
-        ) as inverted
-        on {{ eb_sql.same("cells.segment", "inverted.segment") }}
 {% endmacro %}

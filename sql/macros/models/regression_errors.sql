@@ -17,7 +17,8 @@
         noise / coalesce({{ ratio }}, 1) as noise,
         eta_variance,
         -- The information on the link scale, over that on the mean's own
-        {% if family.counts %} coalesce({{ v }} / {{ ratio }}, {{ eb_sql.variance_function(family, "centre") }})
+        {% if family.counts %}
+            coalesce({{ v }} / {{ ratio }}, {{ eb_sql.variance_function(family, "centre") }})
         {% else %} 1
         {% endif %} as lever
     from eb__sample as units
@@ -30,20 +31,25 @@
                 {{ eb_sql.quadratic_form("covariance_rows", "z") }} as eta_variance,
                 case
                     when outcome is not null
-                    then {{ "peak.centre +" if not family.counts }} {{ eb_sql.predicted_mean(family, eta) }}
+                    then
+                        {{ "peak.centre +" if not family.counts }}
+                        {{ eb_sql.predicted_mean(family, eta) }}
                 end as mean
             from eb__fitted as cells
             join
                 (
                     select
                         eb__peak.*,
-                        case when outcome is not null then {{ eb_sql.matrix_rows("covariance") }} end as covariance_rows
+                        case
+                            when outcome is not null then {{ eb_sql.matrix_rows("covariance") }}
+                        end as covariance_rows
                     from eb__peak
-                    join eb__design on {{ eb_sql.same("eb__peak.segment", "eb__design.segment") }}
-                    {{ eb_sql.fence() }}
+                    join
+                        eb__design on {{ eb_sql.same("eb__peak.segment", "eb__design.segment") }}
+                        {{ eb_sql.fence() }}
                 ) as peak
                 on {{ eb_sql.same("cells.segment", "peak.segment") }}
-            {{ eb_sql.fence() }}
+                {{ eb_sql.fence() }}
         ) as predicted
         on units.cell = predicted.cell
     where fits
@@ -52,18 +58,26 @@
 {# The flat fit's columns, allowing for what the coefficients take from the residuals: the spread is
    harder to measure, and maximum likelihood, unlike REML, makes it too small (Cox and Reid 1987). #}
 {% macro residual_fit(family) %}
+    {% set bias = "coalesce(errors.noise_scale * scale * absorbed / information, 0)" %}
+    {% set variance = "greatest(spread_variance, 2 * power(errors.noise_scale * scale, 2) / information)" %}
+    {# A gamma or beta prior much wider than the weak one piles up at zero, and narrows intervals #}
+    {% set most = (
+        "2 * (errors.spread + "
+        ~ eb_sql.variance_function(family, "coalesce(peak_mean, mean)")
+        ~ ")"
+    ) %}
     select
         errors.segment,
         coalesce(peak_mean, mean) as mean,
-        {% if family.counts %} peak_excess + coalesce(scale * absorbed / information, 0)
+        {% if family.counts %}
+            peak_excess + least({{ bias }}, {{ most }}) as excess,
+            least({{ variance }}, power({{ most }}, 2)) as spread_variance,
         {% else %}
             case
-                when outcome = 'boundary'
-                then least(excess + coalesce(errors.noise_scale * scale * absorbed / information, 0), 0)
-                else excess
-            end
-        {% endif %} as excess,
-        greatest(spread_variance, 2 * power(errors.noise_scale * scale, 2) / information) as spread_variance,
+                when outcome = 'boundary' then least(excess + {{ bias }}, 0) else excess
+            end as excess,
+            {{ variance }} as spread_variance,
+        {% endif %}
         errors.spread,
         squared_weight,
         typical_noise,
@@ -76,7 +90,9 @@
         (
             {{
                 eb_sql.stage(
-                    "likelihood_errors", ["eb__residuals", "eb__outline", "eb__peak"], [family.name]
+                    "likelihood_errors",
+                    ["eb__residuals", "eb__outline", "eb__peak"],
+                    [family.name],
                 )
             }}
         ) as errors
@@ -98,7 +114,10 @@
                                 lever,
                                 eta_variance,
                                 scale,
-                                scale / greatest({{ eb_sql.total_spread(family, "spread", "noise") }}, 1e-6 * scale) as w
+                                scale / greatest(
+                                    {{ eb_sql.total_spread(family, "spread", "noise") }},
+                                    1e-6 * scale
+                                ) as w
                             from eb__residuals as units
                             join eb__peak on {{ eb_sql.same("units.segment", "eb__peak.segment") }}
                             where eta_variance is not null

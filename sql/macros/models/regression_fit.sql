@@ -1,5 +1,5 @@
-{# Step 3 for a regression. The result has a row per segment: the flat prior of a unit with average
-   covariates, and arrays with an element (or a row) for each term. #}
+{# Step 3 for a regression. The result has a row per segment: the flat prior of a typical
+   unit, and arrays with an element (or a row) for each term. #}
 {% macro fitted_regression(units, cells, terms, settings, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set prefix = family.likelihood.macros %}
@@ -24,49 +24,14 @@
         eb__guesses as {{ eb_sql.once() }} (
             {{ eb_sql.stage("likelihood_starts", ["eb__outline", "eb__moments"], [family_name]) }}
         ),
-        eb__tally as {{ eb_sql.once() }} (
-            select totals.*, segment, covariates
-            from
-                (
-                    select
-                        cell,
-                        {{ eb_sql.double("sum(copies)") }} as mass,
-                        max(raw) > 0 {{ "and min(raw) < 1" if family.c }} as telling
-                    from eb__sample
-                    where fits
-                    group by cell
-                ) as totals
-            join {{ cells }} as cells on totals.cell = cells.cell
-        ),
-        eb__design as {{ eb_sql.once() }} (
-            {{ eb_sql.stage("regression_design", ["eb__tally", terms, "eb__guesses"]) }}
-        ),
-        eb__fitted as {{ eb_sql.once() }} (
-            select
-                tally.segment,
-                cell,
-                mass,
-                telling,
-                width,
-                terms,
-                {{ eb_sql.centred_covariates("verdicts[j] = 'ok'") }} as z
-            from eb__tally as tally
-            join eb__design on {{ eb_sql.same("tally.segment", "eb__design.segment") }}
-        ),
-        {% if family.counts %}
-            separated as {{ eb_sql.once() }} ({{ eb_sql.stage("separated_cells", ["eb__fitted"]) }}),
-            augmented as (
-                select cell, fits, {{ family.inputs | join(", ") }}, copies
-                from eb__sample
-                union all
-                select cell, true, outcome, {{ 1 if family.c else "1 / centre" }}, leverage / 2
-                from separated
-                join eb__outline on {{ eb_sql.same("separated.segment", "eb__outline.segment") }}
-                cross join (values (1) {{ ", (0)" if family.c }}) as outcomes(outcome)
-            ),
-        {% endif %}
+        {{ eb_sql.design_steps(family, cells, terms) }},
+        {% if family.counts %} {{ eb_sql.separation_steps(family) }}, {% endif %}
         eb__pieces as {{ eb_sql.once() }} (
-            {{ eb_sql[prefix ~ "_pieces"]("augmented" if family.counts else "eb__sample", "cell", false) }}
+            {{
+                eb_sql[prefix ~ "_pieces"](
+                    "augmented" if family.counts else "eb__sample", "cell", false
+                )
+            }}
         ),
         -- Covariates can explain a clear spread away, so a small segment is always climbed thrice
         eb__starts as (
@@ -87,10 +52,28 @@
             where start = 1 or is_vague or units < 200
         ),
         climbed as (
-            {{ eb_sql.stage("newton_on_cells", ["eb__pieces", "eb__starts", "eb__fitted"], [prefix]) }}
+            {{
+                eb_sql.stage(
+                    "newton_on_cells", ["eb__pieces", "eb__starts", "eb__fitted"], [prefix]
+                )
+            }}
+        ),
+        -- An outlying covariate can carry the average unit to a mean of 0 or 1, where no prior fits
+        anchored as (
+            select
+                climbed.*,
+                {% if family.counts %}
+                    least(greatest(climbed.eta[1], guesses.eta - 5), guesses.eta + 5)
+                {% else %} climbed.eta[1]
+                {% endif %} as anchor
+            from climbed
+            join
+                eb__guesses as guesses
+                on {{ eb_sql.same("climbed.segment", "guesses.segment") }}
+                and guesses.start = 1
         ),
         eb__peak as {{ eb_sql.once() }} (
-            {{ eb_sql.highest_peak("climbed", "eb__moments", "eta[1]", prefix) }}
+            {{ eb_sql.highest_peak("anchored", "eb__moments", "anchor", prefix) }}
         ),
         eb__residuals as {{ eb_sql.once() }} ({{ eb_sql.residual_sample(family) }}),
         flat as {{ eb_sql.once() }} (
@@ -99,7 +82,9 @@
         eb__precisions as ({{ eb_sql.honest_precisions(family) }})
     select
         flat.segment,
-        {% for name in eb_sql.prior_column_names(family) if name != "status" %} flat.{{ name }}, {% endfor %}
+        {% for name in eb_sql.prior_column_names(family) if name != "status" %}
+            flat.{{ name }},
+        {% endfor %}
         case
             when status = 'ok' and terms < sized.width then 'dropped_covariate' else status
         end as status,
@@ -110,8 +95,13 @@
         {{ eb_sql[prefix ~ "_link"]("prior_mean") }} as typical_eta,
         verdicts,
         {{ eb_sql.array_by("j", "sized.width", "coalesce(centres[j], 0)") }} as centres,
-        {{ eb_sql.array_by("j", "sized.width", "case when j > 1 then coalesce(eta[j], 0) else 0 end") }}
-        as slopes,
+        {{
+            eb_sql.array_by(
+                "j",
+                "sized.width",
+                "coalesce(eta[j] - case when j = 1 then peak_eta else 0 end, 0)",
+            )
+        }} as slopes,
         -- The curvature of the likelihood gives the standard errors that other packages report
         {{
             eb_sql.array_by(
