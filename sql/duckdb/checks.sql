@@ -28,6 +28,6 @@
 {% macro stored__option_word(word) %} {{ return(eb_sql.literal(word)) }} {% endmacro %}
 
 {% macro stored__packed_covariates(covariates) %}
-    {% set given = eb_sql.label(covariates) ~ " <> 'NULL'" %}
+    {% set given = "typeof(" ~ covariates ~ ") not like '_NULL_'" %}
     {{ return({"packed": "try(" ~ covariates ~ ")", "unpacked": "terms", "given": given}) }}
 {% endmacro %}

@@ -105,8 +105,9 @@ def test_context_is_chosen_where_it_matters_in_python_and_sql(con):
     table["y"] += 5 * table["z"]
     rows = backtest("effect", table, covariates="z", parent=["g", "top"])
     assert chosen(rows) == "covariates"
-    con.register("t", table)
-    query = "from eb_effect_backtest(t, y, se, covariates := [z], parent := (g, top))"
+    # A row with no data may have a covariate that cannot be computed.
+    con.register("t", pd.concat([table, table[:1].assign(y=np.nan, z=-1)]))
+    query = "from eb_effect_backtest(t, y, se, covariates := ln(z + 1), parent := (g, top))"
     pd.testing.assert_frame_equal(rows, con.execute(query).df().set_index("model"), rtol=1e-4)
 
 
