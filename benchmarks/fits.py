@@ -36,7 +36,7 @@ def beta_binomial(x, n, covariates=None):
     excess = ((x - pooled * n) ** 2 / n).sum() / (pooled * (1 - pooled)) - len(x)
     start = np.zeros(2 if covariates is None else 2 + covariates.shape[1])
     start[0], start[-1] = special.logit(pooled), np.log((n - 1).sum() / max(excess, 1))
-    options = {"gtol": 1e-7, "ftol": 0, "maxls": 5}
+    options = {"gtol": 1e-8, "ftol": 0, "maxls": 5}
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     slopes = np.empty(0) if covariates is None else best[1:-1] / scale
     intercept = best[0] - (0 if covariates is None else slopes @ centre)

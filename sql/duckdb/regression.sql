@@ -56,7 +56,12 @@
         columns('^eb__'),
         case
             when contains(typeof(row(unpack({{ part }}))), ']')
-            then list_concat(unpack(try_cast({{ part }} as double[])))
+            then
+                list_concat(
+                    unpack(
+                        coalesce(try_cast({{ part }} as double[]), [try_cast({{ part }} as double)])
+                    )
+                )
             else [unpack(try_cast({{ part }} as double))]
         end as eb__covariates
     from {{ parts }}

@@ -46,7 +46,7 @@
                             , list({{ name }}) as {{ name }}
                         {% endfor %}
                     from {{ table }}
-                    group by {{ keys }}, cell  -- 1024
+                    group by {{ keys }}, floor(cell / 1024)
                 )
         )
     group by {{ keys }}
