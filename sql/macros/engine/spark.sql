@@ -33,16 +33,10 @@
 
 {# The type is a constant, so the usual answer costs nothing per row. #}
 {% macro spark__column_matching(row, pattern) %}
+    {% set names = "json_object_keys(to_json(" ~ row ~ ", map('ignoreNullFields', 'false')))" %}
     case
         when lower(typeof({{ row }})) rlike '[<,]{{ pattern.strip("^$") }}'
-        then
-            get(
-                filter(
-                    json_object_keys(to_json({{ row }}, map('ignoreNullFields', 'false'))),
-                    eb__name -> lower(eb__name) rlike '{{ pattern }}'
-                ),
-                0
-            )
+        then nullif(regexp_extract(array_join({{ names }}, chr(10)), '(?im){{ pattern }}.*', 0), '')
     end
 {% endmacro %}
 

@@ -2,19 +2,19 @@
 {# One row for each segment and term. A term's row of the covariance is text, which any file format
    can hold. #}
 {% macro term_rows(models, terms) %}
-    {% set origin = eb_sql.vector_each("case when i = 1 then 1 else - centres[i] end") %}
+    {% set origin = eb_sql.vector_each("case when i = 1 then 1 else - " ~ eb_sql.element("centres", "i") ~ " end") %}
     {% set row = eb_sql.vector_each(eb_sql.text(eb_sql.entry("covariance", "term_number", "i"))) %}
     select
         models.*,
         term,
         term_number,
-        coalesce(verdicts[term_number], 'too_little_data') as term_status,
-        centres[term_number] as centre,
-        slopes[1] as shift,
+        coalesce({{ eb_sql.element("verdicts", "term_number") }}, 'too_little_data') as term_status,
+        {{ eb_sql.element("centres", "term_number") }} as centre,
+        {{ eb_sql.element("slopes", "1") }} as shift,
         case
             when term_number = 1
-            then typical_eta + slopes[1] - {{ eb_sql.dot("slopes", "centres") }}
-            else slopes[term_number]
+            then typical_eta + {{ eb_sql.element("slopes", "1") }} - {{ eb_sql.dot("slopes", "centres") }}
+            else {{ eb_sql.element("slopes", "term_number") }}
         end as coefficient,
         sqrt(
             nullif(
