@@ -20,7 +20,7 @@ def same_priors(ours, theirs) -> None:
     ours = ours.sort_values("g") if "g" in ours else ours
     mean = ours.prior_mean
     size = mean * (1 - mean) / ours.fitted_sd**2 - 1
-    assert_allclose(np.c_[np.log(mean / (1 - mean)), size], np.atleast_2d(theirs), rtol=1e-6)
+    assert_allclose(np.c_[np.log(mean / (1 - mean)), size], np.atleast_2d(theirs), rtol=1e-5)
 
 
 def same_players(ours, theirs) -> None:

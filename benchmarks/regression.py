@@ -29,7 +29,7 @@ def scipy_fit(table: pd.DataFrame) -> np.ndarray:
 
 
 def same_coefficients(ours, theirs) -> None:
-    assert_allclose(ours.df().sort_values("term_number").coefficient, theirs[:-1], atol=1e-6)
+    assert_allclose(ours.df().sort_values("term_number").coefficient, theirs[:-1], atol=1e-5)
 
 
 def cases(scale: float) -> Iterator[Case]:

@@ -21,24 +21,15 @@
 {% endmacro %}
 
 {# Inside a stored macro, `covariates` is one parameter: a list, a tuple, a struct or a single
-   expression, whose parts and their names are only known when DuckDB binds the call. #}
-{% macro stored__covariate_values(named) %} {{ return("null") }} {% endmacro %}
+   expression, whose parts and their names are only known when DuckDB binds the call.
 
-{# DuckDB 1 raises an error for ln(0) unless it is inside try(), and try() refuses windows and
+   DuckDB 1 raises an error for ln(0) unless it is inside try(), and try() refuses windows and
    subqueries, so only that version gets it. #}
 {% macro stored__covariate_steps(source, named, rows) %}
     {% set covariates = named[0][1] %}
     eb__written as (select {{ covariates }} from {{ source }} as eb__source where false),
-    {% for version, values in [["1", "try(" ~ covariates ~ ")"], ["2", covariates]] %}
-        eb__parts{{ version }} as (
-            {{
-                rows | replace(
-                    "null as eb__covariates",
-                    "unnest({'part': " ~ values ~ "}, recursive := true)",
-                )
-            }}
-        ),
-    {% endfor %}
+    eb__parts1 as ({{ rows("try(" ~ covariates ~ ")") }}),
+    eb__parts2 as ({{ rows(covariates) }}),
     eb__input as materialized(
         {{
             eb_sql.stage(
@@ -49,7 +40,7 @@
     eb__names as ({{ eb_sql.stage("written_names", ["eb__written", "eb__input"]) }})
 {% endmacro %}
 
-{# Every column but our own is a covariate, or a list of them. #}
+{# Unnesting gives a column for each covariate, or list of them, beside our own. #}
 {% macro joined_parts(parts) %}
     {% set part = "columns('^([^e]|e[^b]|eb[^_]|eb_[^_]|.{0,3}$)')" %}
     select
@@ -64,7 +55,13 @@
                 )
             else [unpack(try_cast({{ part }} as double))]
         end as eb__covariates
-    from {{ parts }}
+    from
+        (
+            select
+                * exclude(eb__covariates),
+                unnest(struct_pack(part := eb__covariates), recursive := true)
+            from {{ parts }}
+        )
 {% endmacro %}
 
 {# DuckDB names a column after the expression that made it, such as `list_value(ln(a), (b = 1))` or

@@ -114,14 +114,31 @@ def test_terms_are_named_after_the_argument(con, covariates, terms):
         ("[]", "at least one covariate"),
         ("[size, size]", "two terms named size"),
         ("(size, 'a' || id)", "not a number .*write a category as one condition"),
+        ("['size']", "'size' is text, not a column"),
         ("size, method := 'moments'", "method must be reml, not moments"),
     ],
-    ids=["too many", "none", "twice", "text", "method"],
+    ids=["too many", "none", "twice", "text", "quoted", "method"],
 )
 def test_refusals(con, arguments, message):
     con.register("t", simulate("effect", 20))
     with pytest.raises(duckdb.Error, match=message):
         con.execute(f"select count(*) from eb_effect_regression(t, y, se, {arguments})").fetchall()
+
+
+@pytest.mark.skipif(duckdb.__version__ < "2", reason="try() refuses windows and subqueries")
+def test_covariates_may_use_other_rows(con):
+    table = simulate("effect", 20)
+    got = call(con, "effect", table, "(size - avg(size) over (), flag::int + (select 1))")
+    assert_allclose(got[NUMBERS], call(con, "effect", table)[NUMBERS])
+
+
+def test_an_outlying_covariate_does_no_harm(con):
+    table = simulate("rate", 40, segments=2)
+    table.loc[[0, 40], ["size", "x", "n"]] = [[1e5, 50, 50], [-1e5, 0, 50]]
+    got = call(con, "rate", table, "(size, flag), per := g, plug_in := true")
+    others = call(con, "rate", table.drop([0, 40]), "(size, flag), per := g, plug_in := true")
+    assert_allclose(got.drop([0, 40])[NUMBERS], others[NUMBERS], rtol=1e-6)
+    assert_allclose(got.eb_estimate[[0, 40]], [1, 0], atol=1e-9)
 
 
 def test_an_empty_table_gives_an_empty_result(con):

@@ -2,21 +2,18 @@
    *cell*, and share a prior. Rows are checked, summarised and scored by the usual steps, with the
    cell in place of the segment; only the fit looks across cells. #}
 {% macro regression_opening(family, source, inputs, covariates, options, purpose) %}
-    {% set named = eb_sql.named_covariates(covariates) %}
-    {{
-        eb_sql.covariate_steps(
-            source,
-            named,
+    {% call(values) eb_sql.covariate_steps(source, eb_sql.named_covariates(covariates)) %}
+        {{
             eb_sql.read_rows(
                 source,
                 inputs,
                 options.per,
                 options.get("fit_where", "true"),
                 keep_row=purpose == "score",
-                extra={"eb__covariates": eb_sql.covariate_values(named)},
-            ),
-        )
-    }},
+                extra={"eb__covariates": values},
+            )
+        }}
+    {% endcall %},
     eb__terms as {{ eb_sql.once() }} ({{ eb_sql.stage("regression_terms", ["eb__names"]) }}),
     eb__cells as {{ eb_sql.once() }} (
         {{ eb_sql.stage("regression_cells", ["eb__input", "eb__terms"]) }}

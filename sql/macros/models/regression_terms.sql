@@ -19,18 +19,6 @@
     {{ return("a regression needs at least one covariate, such as ln(trials)") }}
 {% endmacro %}
 
-{% macro covariate_values(named) %}
-    {{ return(adapter.dispatch("covariate_values", "eb_sql")(named)) }}
-{% endmacro %}
-
-{% macro default__covariate_values(named) %}
-    {% set values = [] %}
-    {% for name, expression in named %}
-        {% do values.append(eb_sql.number(eb_sql.forgiving(expression))) %}
-    {% endfor %}
-    {{ return(eb_sql.array_of(values)) }}
-{% endmacro %}
-
 {# NULL in place of the error that DuckDB 1.5 raises for ln(0). try() refuses windows and subqueries. #}
 {% macro forgiving(expression) %}
     {{ return(adapter.dispatch("forgiving", "eb_sql")(expression)) }}
@@ -43,13 +31,18 @@
     {{ return("try(" ~ expression ~ ")" if risky and not refused else expression) }}
 {% endmacro %}
 
-{# The steps eb__input, whose eb__covariates is an array of doubles, and eb__names. #}
-{% macro covariate_steps(source, named, rows) %}
-    {{ adapter.dispatch("covariate_steps", "eb_sql")(source, named, rows) }}
+{# The steps eb__input, whose eb__covariates is an array of doubles, and eb__names. The caller makes
+   the query that reads the rows, given the expression for their covariates. #}
+{% macro covariate_steps(source, named) %}
+    {{ adapter.dispatch("covariate_steps", "eb_sql")(source, named, caller) }}
 {% endmacro %}
 
 {% macro default__covariate_steps(source, named, rows) %}
-    eb__input as {{ eb_sql.once() }} ({{ rows }}),
+    {% set values = [] %}
+    {% for name, expression in named %}
+        {% do values.append(eb_sql.number(eb_sql.forgiving(expression))) %}
+    {% endfor %}
+    eb__input as {{ eb_sql.once() }} ({{ rows(eb_sql.array_of(values)) }}),
     eb__names as (
         {% for name, expression in named %}
             select
@@ -91,7 +84,8 @@
                 ) as listed
         ) as counted
     where
+        {{ eb_sql.not_quoted("term") }}
         {% for failed, message in rules %}
-            {{ eb_sql.require_not(failed, message) }} {{ "and" if not loop.last }}
+            and {{ eb_sql.require_not(failed, message) }}
         {% endfor %}
 {% endmacro %}
