@@ -102,7 +102,8 @@
             select
                 segment,
                 sum(copies * w * leverage) as absorbed,
-                nullif(sum(copies * w * w * power(1 - leverage, 2)), 0) as information
+                -- The power would be 1 for equal weights, and is near 2 for a dominant unit
+                nullif(sum(copies * w * w * power(1 - leverage, 1.5e0)), 0) as information
             from
                 (
                     select *, least(w / scale * lever * eta_variance, 1) as leverage
