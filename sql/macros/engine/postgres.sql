@@ -37,8 +37,11 @@
 
 {% macro postgres__fence() %} {{ return("offset 0") }} {% endmacro %}
 
-{# Compiling our long formulas to machine code takes far longer than running them. #}
-{% macro postgres_settings(scope) %} {{ return("set " ~ scope ~ " jit = off") }} {% endmacro %}
+{# Compiling our long formulas to machine code takes far longer than running them. And the planner
+   cannot tell how many segments there are: it guesses one, and then joins them by nested loops. #}
+{% macro postgres_settings(scope) %}
+    {{ return("set " ~ scope ~ " jit = off; set " ~ scope ~ " enable_nestloop = off") }}
+{% endmacro %}
 
 {% macro postgres__stage(name, tables, settings) %}
     {% do eb_sql.before_model(name, eb_sql.postgres_settings("local")) %}
