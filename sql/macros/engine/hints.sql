@@ -12,3 +12,11 @@
     from range(10000)
     where range % 2 = 2
 {% endmacro %}
+
+{# Whether to score a counting family once per distinct pair. Exposures are mostly all different,
+   and DuckDB finds a gamma interval about as quickly as it would look one up. #}
+{% macro worth_gathering(family_name) %}
+    {{ return(adapter.dispatch("worth_gathering", "eb_sql")(family_name)) }}
+{% endmacro %}
+{% macro default__worth_gathering(family_name) %} {{ return(true) }} {% endmacro %}
+{% macro duckdb__worth_gathering(family_name) %} {{ return(family_name == "rate") }} {% endmacro %}

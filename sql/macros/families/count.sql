@@ -27,7 +27,10 @@
 {% macro count_spread(dispersion, mean) %}({{ dispersion }} * {{ mean }}) {% endmacro %}
 
 {% macro count_pieces(sample, keys, crowded) %}
-    select {{ keys }}, events as steps, exposure, copies from {{ sample }} where fits
+    select {{ keys }}, events as steps, exposure, sum(copies) as copies
+    from {{ sample }}
+    where fits
+    group by {{ keys }}, events, exposure
 {% endmacro %}
 
 {# The negative binomial log-likelihood and its derivatives in eta and ln(dispersion). #}

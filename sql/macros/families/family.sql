@@ -10,7 +10,8 @@
      inputs      the user's arguments, which are also the names of their columns
      problems    [condition, cause, remedy] for each way in which a row can be impossible
      has_data, raw, noise    formulas over the inputs
-     counts      true for rate and count: V(m) = m * (1 - c * m), and rows repeat. Otherwise V = 1
+     counts      true for rate and count: V(m) = m * (1 - c * m). Otherwise V = 1
+     repeats     true if equal rows are to be gathered, and scored once
      c           as above
      given       the two options that give a prior, and `given_limits` what they may be
      likelihood  the name of the likelihood method, and the prefix of its macros
@@ -77,6 +78,7 @@
                 "raw": events ~ " / " ~ volume,
                 "noise": "1 / " ~ volume,
                 "counts": true,
+                "repeats": eb_sql.worth_gathering(name),
                 "c": c,
                 "given": ["alpha", "beta"],
                 "given_limits": [

@@ -3,6 +3,7 @@
     {% do parts.update(
         {
             "counts": false,
+            "repeats": false,
             "c": 0,
             "given": ["prior_mean", "prior_sd"],
             "given_limits": [

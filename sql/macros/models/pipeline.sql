@@ -23,7 +23,7 @@
 {% endmacro %}
 
 {% macro summary_step(family, name, rows) %}
-    {{ name }} as {{ eb_sql.once() if family.counts else eb_sql.repeated() }} (
+    {{ name }} as {{ eb_sql.once() if family.repeats else eb_sql.repeated() }} (
         {{ eb_sql.stage("summarised", [rows], [family.name]) }}
     )
 {% endmacro %}

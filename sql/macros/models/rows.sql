@@ -92,7 +92,7 @@
     }}
 {% endmacro %}
 
-{# What the fit and the posterior need to know of each unit. Counts repeat, so equal ones are
+{# What the fit and the posterior need to know of each unit. If rows repeat, equal ones are
    gathered, and everything after this runs once per distinct pair. Where some copies of a pair
    fit the prior, `copies` counts only those. #}
 {% macro summarised(rows, family_name) %}
@@ -103,7 +103,7 @@
             select *, valid and coalesce({{ family.has_data }}, false) as usable
             from
                 (
-                    {% if family.counts %}
+                    {% if family.repeats %}
                         {% set keys = eb_sql.pair_keys(family, "checked") %}
                         select
                             segment,

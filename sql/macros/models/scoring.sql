@@ -54,7 +54,8 @@
     {% endfor %}
 {% endmacro %}
 
-{# Counts are scored once per distinct pair, in `units`, and joined back. Other rows pass through. #}
+{# Rows that repeat are scored once per distinct pair, in `units`, and joined back. Others pass
+   straight through. #}
 {% macro scored_rows(rows, units, priors, settings, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set source = eb_sql.retyped("source_row", "select source_row from " ~ rows) %}
@@ -64,22 +65,22 @@
         ),
         eb__paired as (
             select
-                {% if family.counts %} segment, valid,
+                {% if family.repeats %} segment, valid,
                 {% else %} source_row, complaint is null as valid,
                 {% endif %}
                 {{ family.inputs | join(", ") }},
                 eb__scoring.*
-            from {{ units if family.counts else rows }} as units
+            from {{ units if family.repeats else rows }} as units
             join eb__scoring on {{ eb_sql.same("segment", "prior_segment") }}
         )
     select {{ eb_sql.result_columns(family, source.row) }}
     from
-    {% if family.counts %}
+    {% if family.repeats %}
             {{ rows }} as checked
         join
     {% endif %}
         ({{ eb_sql.stage("shrunk", ["eb__paired"], [family_name]) }}) as posterior
-        {% if family.counts %}
+        {% if family.repeats %}
             on {{ eb_sql.same("checked.segment", "posterior.segment") }}
             {% for key in eb_sql.pair_keys(family, "checked") %}
                 and {{ key }} = posterior.{{ family.inputs[loop.index0] }}
