@@ -78,6 +78,8 @@ def run(call: Call) -> DataFrame:
         if fit.stage:
             fitted = views.enter_context(_view(_fitted(session, con, query, fit)))
             query = query.replace(fit.marker, f"select /*+ broadcast(f) */ * from {fitted} as f")
+        if call.name.endswith("_regression_prior"):
+            query = covariates.with_baselines(query, arguments["covariates"], _SPELLING.literal)
         return _sql(session, query)
 
 
@@ -104,10 +106,7 @@ def _opened(
 
 
 def _query(call: Call, tables: list[str], arguments: dict[str, Any], **variables: object) -> str:
-    query = tidy(getattr(Macros("spark", variables), call.name)(*tables, **arguments))
-    if call.name.endswith("_regression_prior"):
-        return covariates.with_baselines(query, arguments["covariates"], _SPELLING.literal)
-    return query
+    return tidy(getattr(Macros("spark", variables), call.name)(*tables, **arguments))
 
 
 def _fitted(
