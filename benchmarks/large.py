@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from benchmarks.harness import Baseline, Case, database, materialise
 
 
-def raw_rows(rows: int, units: int) -> str:
-    """Rows in no order, whose units have their own true rates and means."""
+def raw_rows(rows: int, units: int, order: str = "shuffled") -> str:
+    """Rows whose units have their own true rates and means."""
+    unit = f"hash(i) % {units}" if order == "shuffled" else f"i * {units} // {rows}"
     return f"""
         select unit, draw < 0.05 + hash(unit) % 100 / 500 as won,
             draw + hash(unit) % 100 / 200 as score
         from (
-            select (hash(i) % {units})::int as unit, hash(i + {rows}) % 1000003 / 1000003 as draw
+            select ({unit})::int as unit, hash(i + {rows}) % 1000003 / 1000003 as draw
             from range({rows}) as numbers(i)
         )"""
 
@@ -42,15 +43,21 @@ def cases(scale: float) -> Iterator[Case]:
         con = database()
         con.execute(f"set memory_limit = '2GB'; set temp_directory = '{folder}/spill'")
 
-        def from_parquet(rows: int):
-            path = f"{folder}/{rows}.parquet"
-            con.execute(f"copy (select unit, won from ({raw_rows(rows, rows // 20)})) to '{path}'")
-            query = f"copy (from eb_rate_by('{path}', unit, won)) to '{folder}/out.parquet'"
-            return lambda: con.execute(query).fetchall()
+        def written(query: str):
+            return lambda: con.execute(f"copy ({query}) to '{folder}/out.parquet'").fetchall()
 
         rows = int(200e6 * scale)
-        yield Case(
-            f"`eb_rate_by`, {rows:,} Parquet rows into {rows // 20:,} units, 2 GB limit",
-            from_parquet(rows),
-            {"a tenth of it": Baseline(from_parquet(rows // 10), 1 / 12)},
-        )
+        whole, tenth = f"'{folder}/whole.parquet'", f"'{folder}/tenth.parquet'"
+        for order in ("sorted", "shuffled"):
+            for path, size in [(whole, rows), (tenth, rows // 10)]:
+                events = raw_rows(size, size // 20, order)
+                con.execute(f"copy (select unit, won from ({events})) to {path}")
+            bare = f"select unit, count(won), avg(won::int) from {whole} group by unit"
+            yield Case(
+                f"`eb_rate_by`, {rows:,} {order} Parquet rows into {rows // 20:,} units, in 2 GB",
+                written(f"from eb_rate_by({whole}, unit, won)"),
+                {
+                    "a tenth": Baseline(written(f"from eb_rate_by({tenth}, unit, won)"), 1 / 12),
+                    "`GROUP BY`": Baseline(written(bare)),
+                },
+            )
