@@ -72,16 +72,13 @@ def spark_cases(scale: float) -> Iterator[Case]:
             lambda: finish(eb_sql.rate(small, "x", "n")),
             target_seconds=5,
         )
-        totals = [{"*": "count", "hit": "sum"}]
+        bare = events.selectExpr("unit", "int(won) as hit").groupBy("unit")
         yield Case(
             f"Spark, {rows:,} rows into {units:,} rates",
             lambda: finish(eb_sql.rate_by(events, "unit", "won")),
             {
                 "bare groupBy": Baseline(
-                    lambda: finish(
-                        events.selectExpr("unit", "int(won) as hit").groupBy("unit").agg(*totals)
-                    ),
-                    1 / 2,
+                    lambda: finish(bare.agg({"*": "count", "hit": "sum"})), 1 / 2
                 )
             },
         )

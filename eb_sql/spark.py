@@ -93,6 +93,8 @@ def _opened(
     call: Call,
 ) -> Iterator[tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyRelation | None, dict[str, Any]]]:
     """A connection on the driver, the call's stored priors, and the macro's other arguments."""
+    if type(call.source).__module__.startswith("pyspark.sql.connect"):
+        raise Error("Spark Connect is not supported. Use a classic session, or the dbt package.")
     if call.con is not None:
         raise Error("con is for DuckDB's tables, and this is a Spark DataFrame. Leave it out.")
     if not isinstance(call.given.get("fit_where", ""), str | Mapping):
@@ -144,8 +146,8 @@ def _collected(summary: DataFrame) -> pa.Table:
         raise
     if len(table) > MOST_SUMMARY_ROWS:
         raise Error(
-            f"this would bring over {MOST_SUMMARY_ROWS:,} distinct units, parents or priors to the driver. "
-            "Use method 'moments', or fit the prior on a sample and apply it."
+            f"this would bring over {MOST_SUMMARY_ROWS:,} distinct units, parents or priors to the "
+            "driver. Use method 'moments', or fit the prior on a sample and apply it."
         )
     return table
 

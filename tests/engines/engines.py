@@ -75,7 +75,9 @@ class Postgres(Engine):
 
     def fetch(self, query):
         self.cursor.execute(query)
-        return pd.DataFrame(self.cursor, columns=[column.name for column in self.cursor.description])
+        return pd.DataFrame(
+            self.cursor, columns=[column.name for column in self.cursor.description]
+        )
 
 
 class Spark(Engine):

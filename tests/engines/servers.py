@@ -37,7 +37,13 @@ def postgres():
         run("initdb", "-Ueb", "-Ascram-sha-256", "--pwfile=password", "-EUTF8", "--no-locale", "-N")
         run("pg_ctl", "start", "-l", "log", "-o", f"-h {LOOPBACK} -p {port} -k '' -F")
         try:
-            yield dict(host=LOOPBACK, port=port, user="eb", password=password, dbname="postgres")
+            yield {
+                "host": LOOPBACK,
+                "port": port,
+                "user": "eb",
+                "password": password,
+                "dbname": "postgres",
+            }
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
 

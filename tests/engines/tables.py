@@ -63,7 +63,7 @@ def everything(family):
     return table[["g", *INPUTS[family].values(), "fit"]]
 
 
-def assert_same(got, expected, order):
+def assert_same(got, expected, order, rtol=1e-8):
     assert list(got.columns) == list(expected.columns)
     got, expected = (t.sort_values(order, ignore_index=True) for t in (got, expected))
     assert len(got) == len(expected)
@@ -72,7 +72,7 @@ def assert_same(got, expected, order):
             continue
         if expected[name].dtype.kind == "f":
             numbers = got[name].astype(expected[name].dtype)
-            assert_allclose(numbers, expected[name], rtol=1e-8, atol=1e-200, err_msg=name)
+            assert_allclose(numbers, expected[name], rtol=rtol, atol=1e-200, err_msg=name)
         else:
             assert _values(got[name]) == _values(expected[name]), name
 

@@ -65,10 +65,13 @@ def environment_for(target, request, folder):
         server = request.getfixturevalue("postgres_server")
         return {"PG" + k.upper().replace("DBNAME", "DATABASE"): str(v) for k, v in server.items()}
     settings = [f"--conf {key}={value}" for key, value in servers.spark_settings(folder).items()]
-    return servers.spark_environment() | {"PYSPARK_SUBMIT_ARGS": " ".join([*settings, "pyspark-shell"])}
+    settings.append("--driver-java-options -XX:TieredStopAtLevel=1")  # quicker for short runs
+    return servers.spark_environment() | {
+        "PYSPARK_SUBMIT_ARGS": " ".join([*settings, "pyspark-shell"])
+    }
 
 
-# A singular test: every row is scored once, and the view and the nested model give DuckDB's numbers.
+# For a singular test: every row is scored once, and each model gives DuckDB's numbers.
 SUMMARY = """
 select * from (
     select
@@ -94,7 +97,9 @@ def total_on_duckdb(tmp_path_factory, from_git):
     build_twice(project)
     with duckdb.connect(project.folder / "shop.duckdb") as con:
         assert con.sql("select max(day_number) from daily_scores").fetchall() == [(12,)]
-        [(unscored, total)] = con.sql(SUMMARY.replace("{{ ref('", "").replace("') }}", "")).fetchall()
+        [(unscored, total)] = con.sql(
+            SUMMARY.replace("{{ ref('", "").replace("') }}", "")
+        ).fetchall()
     assert unscored == 0
     return total
 
@@ -102,7 +107,9 @@ def total_on_duckdb(tmp_path_factory, from_git):
 @pytest.mark.parametrize("target", ["postgres", "spark"])
 def test_the_example_builds_and_grows(target, from_git, total_on_duckdb, tmp_path, request):
     project = Project(tmp_path, from_git, target, environment_for(target, request, tmp_path))
-    differs = f"where not coalesce(unscored = 0 and abs(total / {total_on_duckdb} - 1) < 1e-9, false)"
+    differs = (
+        f"where not coalesce(unscored = 0 and abs(total / {total_on_duckdb} - 1) < 1e-9, false)"
+    )
     build_twice(project)
     project.write("tests/same.sql", SUMMARY + differs)
     project.dbt("test", "-s", "same")
@@ -110,7 +117,9 @@ def test_the_example_builds_and_grows(target, from_git, total_on_duckdb, tmp_pat
     assert not list(tmp_path.glob("warehouse/*/*__eb_sql_*"))
     if target == "postgres":
         assert "set local jit = off" in (tmp_path / "logs/dbt.log").read_text()
-        dumped = request.getfixturevalue("postgres").fetch("select pg_get_viewdef('shop.product_rates')")
+        dumped = request.getfixturevalue("postgres").fetch(
+            "select pg_get_viewdef('shop.product_rates')"
+        )
         assert "eb_estimate" in dumped.iloc[0, 0]
 
 
@@ -145,7 +154,9 @@ def local(tmp_path):
 def test_every_macro_runs_on_duckdb_and_is_documented(local):
     for number, name in enumerate(FUNCTIONS):
         tables, arguments = call_of(name)
-        words = [f"ref('{table}')" for table in tables] + [f"{k}={v!r}" for k, v in arguments.items()]
+        words = [f"ref('{table}')" for table in tables] + [
+            f"{k}={v!r}" for k, v in arguments.items()
+        ]
         kind = "view" if number % 2 else "table"
         call = f"{{{{ config(materialized='{kind}') }}}}{{{{ eb_sql.{name}({', '.join(words)}) }}}}"
         local.write(f"models/{name}.sql", call)

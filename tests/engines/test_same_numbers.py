@@ -16,7 +16,7 @@ LENIENT = {"per": "g", "fit_where": "fit", "on_invalid": "null"}
 
 @pytest.fixture
 def compare(duck):
-    def compare(engine, macro, *tables, order="id", **arguments):
+    def compare(engine, macro, *tables, order="id", rtol=1e-8, **arguments):
         names = [f"table{number}" for number in range(len(tables))]
         results = []
         for each in (duck, engine):
@@ -25,7 +25,7 @@ def compare(duck):
             # A subquery, like an ephemeral model, has no row type of its own on PostgreSQL.
             sources = [f"(select * from {name})" for name in names]
             results.append(each.fetch(each.sql(macro, *sources, **arguments)))
-        assert_same(results[1], results[0], order)
+        assert_same(results[1], results[0], order, rtol)
         return results[1]
 
     return compare
@@ -41,7 +41,15 @@ def test_moments(compare, engine, family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_likelihood(compare, postgres, family, plug_in):
     options = {"method": LIKELIHOOD[family], "plug_in": plug_in}
-    compare(postgres, family, everything(family), **INPUTS[family], **LENIENT, **options)
+    table = everything(family)
+    table = table[table.g != "rare"] if family == "rate" else table  # it has its own test
+    compare(postgres, family, table, **INPUTS[family], **LENIENT, **options)
+
+
+def test_likelihood_of_a_few_successes_in_a_billion_trials(compare, postgres):
+    """The slope is a difference of terms 1e9 times its size, so rounding alone moves the peak."""
+    table = everything("rate").query("g == 'rare'")
+    compare(postgres, "rate", table, **INPUTS["rate"], method="mle", rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,10 @@ def test_a_regression_with_a_category(session):
     compare(session, eb_sql.effect_regression_apply, table, priors, **options)
 
 
+def test_a_regression_of_rates(session):
+    compare(session, eb_sql.rate_regression, ordinary("rate"), **INPUTS["rate"], covariates="z")
+
+
 def test_a_prior_file_from_duckdb(session, tmp_path):
     table, path = ordinary("effect"), tmp_path / "prior.csv"
     eb_sql.write(eb_sql.effect_prior(table, "y", "se", per="g"), path)
@@ -79,7 +83,7 @@ def test_only_a_bounded_summary_reaches_the_driver(session, monkeypatch):
     monkeypatch.setattr(on_spark, "MOST_SUMMARY_ROWS", 10)
     rows = session.range(5000).selectExpr("id % 10 as x", "20 as n", "id")
     assert eb_sql.rate_prior(rows, "x", "n", method="mle").first().units == 5000
-    with pytest.raises(eb_sql.Error, match="over 10 distinct units.*'moments'"):
+    with pytest.raises(eb_sql.Error, match=r"over 10 distinct units.*'moments'"):
         eb_sql.count_prior(rows, "id", "n", method="mle")
     with pytest.raises(eb_sql.Error, match=r"^in \d+ rows, successes exceed.*estimates$"):
         eb_sql.rate_prior(rows, "n", "x", method="mle")

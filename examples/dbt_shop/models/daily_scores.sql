@@ -10,7 +10,11 @@ with
         {% endif %}
     ),
     scored as (
-        {{ eb_sql.rate_apply("arrivals", ref("conversion_prior"), "orders", "views", per="category") }}
+        {{
+            eb_sql.rate_apply(
+                "arrivals", ref("conversion_prior"), "orders", "views", per="category"
+            )
+        }}
     )
 select *
 from scored

@@ -56,12 +56,22 @@
    WITH. A union is traced through its first branch only, so an empty one declares them again. #}
 {% macro postgres__retyped(column, origin) %}
     {% set union = origin ~ " where false union all select " ~ column %}
-    {{ return({"row": "eb__typed", "join": "cross join lateral (" ~ union ~ ") as retyped(eb__typed)"}) }}
+    {{
+        return(
+            {
+                "row": "eb__typed",
+                "join": "cross join lateral (" ~ union ~ ") as retyped(eb__typed)",
+            }
+        )
+    }}
 {% endmacro %}
 
 {% macro postgres__key_text(column, expressions) %}
     {% set key = eb_sql.retyped(column, "select eb__segment from eb__input") %}
-    (select {{ eb_sql.default__key_text(key.row, expressions) }} from (select) as one {{ key.join }})
+    (
+        select {{ eb_sql.default__key_text(key.row, expressions) }}
+        from (select) as one {{ key.join }}
+    )
 {% endmacro %}
 
 {# Only a whole row of a subquery remembers the names of its fields. #}

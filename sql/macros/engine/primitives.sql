@@ -78,7 +78,9 @@
 {% macro retyped(column, origin) %}
     {{ return(adapter.dispatch("retyped", "eb_sql")(column, origin)) }}
 {% endmacro %}
-{% macro default__retyped(column, origin) %} {{ return({"row": column, "join": ""}) }} {% endmacro %}
+{% macro default__retyped(column, origin) %}
+    {{ return({"row": column, "join": ""}) }}
+{% endmacro %}
 
 {# The name of a packed row's first column that matches `pattern`, or NULL. #}
 {% macro column_matching(row, pattern) %}

@@ -9,7 +9,9 @@
     {{ return("'" ~ escaped | replace("${", "$\\{") ~ "'") }}
 {% endmacro %}
 
-{% macro spark__identifier(name) %} {{ return("`" ~ name | replace("`", "``") ~ "`") }} {% endmacro %}
+{% macro spark__identifier(name) %}
+    {{ return("`" ~ name | replace("`", "``") ~ "`") }}
+{% endmacro %}
 
 {% macro spark__is_finite(value) %} {{ return(eb_sql.postgres__is_finite(value)) }} {% endmacro %}
 
@@ -29,7 +31,9 @@
 {% endmacro %}
 
 {# Over a local table Spark would compile typeof() before folding it, which logs an error. #}
-{% macro spark__any_row(column, table) %} {{ return(eb_sql.postgres__any_row(column, table)) }} {% endmacro %}
+{% macro spark__any_row(column, table) %}
+    {{ return(eb_sql.postgres__any_row(column, table)) }}
+{% endmacro %}
 
 {# The type is a constant, so the usual answer costs nothing per row. #}
 {% macro spark__column_matching(row, pattern) %}
@@ -58,7 +62,8 @@
 
 {% macro spark__padded(table, columns) %}
     {% set schema = columns | unique | join(" string, ") ~ " string" %}
-    select inline(array(from_json(to_json(struct(*)), '{{ schema }}'))) from {{ table }}
+    select inline(array(from_json(to_json(struct(*)), '{{ schema }}')))
+    from {{ table }}
 {% endmacro %}
 
 {# Written out, the formula would pass the JVM's limit on the size of a method. #}

@@ -1,6 +1,8 @@
 {# How Spark is made to plan our long queries well. #}
 {# The analyser resolves about one step in each round, and by default gives up after 100. #}
-{% macro spark_setting() %} {{ return(["spark.sql.analyzer.maxIterations", "5000"]) }} {% endmacro %}
+{% macro spark_setting() %}
+    {{ return(["spark.sql.analyzer.maxIterations", "5000"]) }}
+{% endmacro %}
 
 {# Spark pastes a CTE into each place that reads it, and then optimises every copy on its own. Work
    is shared only where two shuffles or broadcasts come out identical. So stages are sealed, except
@@ -42,26 +44,24 @@
     {{ return(var("eb_sql_fit", none)(name, tables, settings)) }}
 {% endmacro %}
 
-{# The least of a text would make Spark sort the raw rows, so complaints are first a key. A row
-   with a complaint adds nothing to any total. The second shuffle is what later steps share. #}
-{% macro spark__grouped(rows, keys, totals) %}
-    {% set query %}
+{# The least of a text would make Spark sort the raw rows. #}
+{% macro spark__complaints_apart() %} {{ return(true) }} {% endmacro %}
+
+{# Two structs, as a join would read `parts` twice. A part with a complaint has empty totals. #}
+{% macro spark__side_by_side(parts, totals) %}
+    (
         select
-            {{ keys }},
-            {% for name in totals %} max({{ name }}) as {{ name }}, {% endfor %}
-            min(complaint) as complaint,
-            sum(complaints) as complaints
-        from
-            (
-                select
-                    {{ keys }},
-                    {{ eb_sql.select_list(totals) }},
-                    complaint,
-                    count(complaint) as complaints
-                from {{ rows }}
-                group by {{ keys }}, complaint
-            ) as by_complaint
-        group by {{ keys }}
-    {% endset %}
-    {{ eb_sql.sealed(query) }}
+            {% for side, test in [("a", "is not null"), ("b", "is null")] %}
+                {% set only = "filter (where fitting_rows " ~ test ~ ")" %}
+                struct(
+                    eb__unit,
+                    eb__segment,
+                    {% for name in totals %} max({{ name }}) {{ only }} as {{ name }}, {% endfor %}
+                    min(complaint) {{ only }} as complaint,
+                    sum(complaints) {{ only }} as complaints
+                ) as {{ side }}{{ "," if loop.first }}
+            {% endfor %}
+        from {{ parts }}
+        group by eb__unit, eb__segment
+    ) as sides
 {% endmacro %}

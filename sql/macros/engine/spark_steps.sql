@@ -33,7 +33,9 @@
 {% macro prepare_scratch_tables(source) %}
     {% set in_model = model is defined and model.resource_type == "model" %}
     {% if not in_model or execute and (
-        source is string or source.is_cte or model.config.materialized not in ["table", "incremental"]
+        source is string
+        or source.is_cte
+        or model.config.materialized not in ["table", "incremental"]
     ) %}
         {% do exceptions.raise_compiler_error(
             "eb_sql: on Spark a nested model takes several statements. Make it a table or an"
@@ -54,7 +56,9 @@
 {% endmacro %}
 
 {% macro drop_scratch_tables() %}
-    {% set listing = "show tables in " ~ this.schema ~ " like '" ~ this.identifier ~ "__eb_sql_*'" %}
+    {% set listing = (
+        "show tables in " ~ this.schema ~ " like '" ~ this.identifier ~ "__eb_sql_*'"
+    ) %}
     {% for row in (run_query(listing) if execute else []) %}
         {% do run_query("drop table " ~ this.schema ~ "." ~ row[1]) %}
     {% endfor %}

@@ -12,9 +12,9 @@
         with
             {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
             eb__flat as (
-                {% call(choice) eb_sql.choose("method", options.method, ["moments"]) %}
+        {% call(choice) eb_sql.choose("method", options.method, ["moments"]) %}
                     {{ eb_sql.stage("fitted_priors", ["eb__units", "eb__settings"], [family_name, choice]) }}
-                {% endcall %}
+        {% endcall %}
             )
             {{
                 eb_sql.stage(

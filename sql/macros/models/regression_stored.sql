@@ -2,7 +2,9 @@
 {# One row for each segment and term. A term's row of the covariance is text, which any file format
    can hold. #}
 {% macro term_rows(models, terms) %}
-    {% set origin = eb_sql.vector_each("case when i = 1 then 1 else - " ~ eb_sql.element("centres", "i") ~ " end") %}
+    {% set origin = eb_sql.vector_each(
+        "case when i = 1 then 1 else - " ~ eb_sql.element("centres", "i") ~ " end"
+    ) %}
     {% set row = eb_sql.vector_each(eb_sql.text(eb_sql.entry("covariance", "term_number", "i"))) %}
     select
         models.*,
@@ -13,7 +15,10 @@
         {{ eb_sql.element("slopes", "1") }} as shift,
         case
             when term_number = 1
-            then typical_eta + {{ eb_sql.element("slopes", "1") }} - {{ eb_sql.dot("slopes", "centres") }}
+            then
+                typical_eta
+                + {{ eb_sql.element("slopes", "1") }}
+                - {{ eb_sql.dot("slopes", "centres") }}
             else {{ eb_sql.element("slopes", "term_number") }}
         end as coefficient,
         sqrt(
@@ -26,7 +31,7 @@
                 0
             )
         ) as se,
-        {{ eb_sql.array_join() }}({{ row }}, ' ') as covariances
+        {{ eb_sql.array_join() }} ({{ row }}, ' ') as covariances
     from
         (
             select

@@ -22,13 +22,16 @@
         lists as (
             select
                 (
-                    select {{ eb_sql.array_join() }}({{ eb_sql.gathered("term", "stored_number") }}, ', ')
+                    select
+                        {{ eb_sql.array_join() }} (
+                            {{ eb_sql.gathered("term", "stored_number") }}, ', '
+                        )
                     from
                         (
                             select distinct term, stored_number from typed where stored_number > 1
                         ) as known
                 ) as stored_names,
-                {{ eb_sql.array_join() }}(
+                {{ eb_sql.array_join() }} (
                     {{ eb_sql.gathered("case when term_number > 1 then term end", "term_number") }},
                     ', '
                 ) as given_names

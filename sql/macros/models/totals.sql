@@ -5,6 +5,7 @@
     {% set family = eb_sql.family(family_name) %}
     {% set spec = family.from_rows %}
     {% set visible = ["eb__unit", "eb__segment", "eb_n"] + spec.shown | list %}
+    {% set apart = eb_sql.complaints_apart() %}
     {% set n = "count(" ~ spec.inputs[0] ~ ")" %}
     {% set totals = {"eb_n": n, "fitting_rows": "case when eb__fits then " ~ n ~ " end"} %}
     {% for name, total in spec.totals.items() %}
@@ -30,7 +31,14 @@
             from ({{ eb_sql.inspected(input, spec.inputs, spec.problems) }}) as inspected
         ),
         parts as {{ eb_sql.once() }} (
-            {{ eb_sql.grouped("cleaned", "eb__unit, eb__segment, eb__fits", totals) }}
+            select
+                eb__unit,
+                eb__segment,
+                {{ eb_sql.select_list(totals) }},
+                {{ "complaint" if apart else "min(complaint) as complaint" }},
+                count(complaint) as complaints
+            from cleaned
+            group by eb__unit, eb__segment, eb__fits {{ ", complaint" if apart }}
         ),
         merged as (
             select
@@ -50,11 +58,7 @@
                 {% endfor %}
                 coalesce(a.complaint, b.complaint) as complaint,
                 coalesce(a.complaints, 0) + coalesce(b.complaints, 0) as complaints
-            from (select * from parts where fitting_rows is not null) as a
-            full join
-                ({{ eb_sql.few_rows("select * from parts where fitting_rows is null") }}) as b
-                on {{ eb_sql.same("a.eb__unit", "b.eb__unit") }}
-                and {{ eb_sql.same("a.eb__segment", "b.eb__segment") }}
+            from {{ eb_sql.side_by_side("parts", totals | list) }}
         ),
         shown as (
             select
@@ -87,19 +91,23 @@
     from ({{ eb_sql.with_packed("shown", visible, "source_row") }}) as packed
 {% endmacro %}
 
-{# The `totals` of `rows` by `keys`, with one of each group's complaints and their number. #}
-{% macro grouped(rows, keys, totals) %}
-    {{ return(adapter.dispatch("grouped", "eb_sql")(rows, keys, totals)) }}
+{# Whether a unit's invalid rows get parts of their own, which `side_by_side` must then gather. #}
+{% macro complaints_apart() %}
+    {{ return(adapter.dispatch("complaints_apart", "eb_sql")()) }}
+{% endmacro %}
+{% macro default__complaints_apart() %} {{ return(false) }} {% endmacro %}
+
+{# A FROM clause with a row per unit: its part that fits the prior as `a`, and the other as `b`. #}
+{% macro side_by_side(parts, totals) %}
+    {{ return(adapter.dispatch("side_by_side", "eb_sql")(parts, totals)) }}
 {% endmacro %}
 
-{% macro default__grouped(rows, keys, totals) %}
-    select
-        {{ keys }},
-        {{ eb_sql.select_list(totals) }},
-        min(complaint) as complaint,
-        count(complaint) as complaints
-    from {{ rows }}
-    group by {{ keys }}
+{% macro default__side_by_side(parts, totals) %}
+    (select * from {{ parts }} where fitting_rows is not null) as a
+    full join
+        ({{ eb_sql.few_rows("select * from " ~ parts ~ " where fitting_rows is null") }}) as b
+        on {{ eb_sql.same("a.eb__unit", "b.eb__unit") }}
+        and {{ eb_sql.same("a.eb__segment", "b.eb__segment") }}
 {% endmacro %}
 
 {# The totals that fit the prior, under the usual names. #}
