@@ -111,7 +111,8 @@ def _summary(call: Call, source: Source, result: pa.Table) -> Any:
     table = source.typed(result, list(keys))
     if call.name.endswith("_by"):
         assert source.con is not None
-        table = source.con.from_arrow(table).order(", ".join(map(quote, keys))).to_arrow_table()
+        order = ", ".join(f"{quote(key)} asc nulls last" for key in keys)
+        table = source.con.from_arrow(table).order(order).to_arrow_table()
     if source.frame is None:
         return table
     return source.frame.summary(table, {key: source.origins[name] for key, name in keys.items()})

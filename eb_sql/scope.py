@@ -43,5 +43,5 @@ class Scope:
     def values(self, column: str, where: str = "true", most: int = 1000) -> list[str]:
         """A column's lowest distinct values, as text, in the rows where `where` holds."""
         rows = self.relation.filter(f"{column} is not null and ({where})")
-        lowest = rows.project(f"{column} as value").distinct().order("value").limit(most)
+        lowest = rows.project(f"{column} as value").distinct().order("value asc").limit(most)
         return [value for (value,) in lowest.project("cast(value as varchar)").fetchall()]

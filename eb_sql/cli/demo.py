@@ -45,7 +45,7 @@ def run() -> None:
 
 
 def _top_ten(con: duckdb.DuckDBPyConnection, by: str, columns: str) -> None:
-    top = con.sql(f"from result order by {by} desc, views desc, product limit 10")
+    top = con.sql(f"from result order by {by} desc nulls last, views desc, product asc limit 10")
     shown = top.project(f"product, orders, views, {columns}, true_rate")
     print(table(shown.to_arrow_table().to_pydict()))
     [(truth, error)] = top.aggregate(f"avg(true_rate), avg(abs({by} - true_rate))").fetchall()

@@ -98,7 +98,7 @@ class Units:
         query = _macros().expectations("given", '"' + self._size_alias + '"', list(keys))
         return _run(
             f"""select raw, volume, {", ".join(_BELIEF)} from ({query})
-            where total is not null order by volume, m, raw""",
+            where total is not null order by volume asc nulls last, m asc nulls last, raw asc nulls last""",
             table,
         )
 
@@ -120,7 +120,7 @@ class Units:
         table = pa.table({**columns, "id": np.arange(arrays[0].size)})
         cases = f"with eb__cases as (select *, '{self._known_family}' as family from given)"
         query = _macros().predictive_tails("eb__cases")
-        found = _run(f'{cases} select under, "over" from ({query}) order by id', table)
+        found = _run(f'{cases} select under, "over" from ({query}) order by id asc', table)
         return found["under"].reshape(arrays[0].shape), found["over"].reshape(arrays[0].shape)
 
     def share_under(self, priors: Priors, values: Floats) -> Floats:

@@ -22,7 +22,10 @@
                     eb__row,
                     id := row_number() over (
                         order by
-                            eb__{{ family.inputs | join(", eb__") }}, eb__segment, eb__fits, eb__row
+                            {% for name in family.inputs + ["segment", "fits"] %}
+                                eb__{{ name }} asc nulls last,
+                            {% endfor %}
+                            eb__row asc
                     )
                 ) as eb__row
             from {{ input }}

@@ -51,7 +51,7 @@
             select model
             from losses
             group by model, simplicity
-            order by sum(loss), simplicity
+            order by sum(loss) asc nulls last, simplicity asc
             limit 1
         ),
         compared as (
@@ -116,5 +116,5 @@
         end as verdict
     from verdicts
     left join covered using (model)
-    order by model <> 'raw', model <> 'overall', simplicity
+    order by model <> 'raw' asc, model <> 'overall' asc, simplicity asc nulls last
 {% endmacro %}

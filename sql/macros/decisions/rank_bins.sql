@@ -70,5 +70,5 @@
             round(50 * mode / if(normal, exp(width_bin / 40), least(1, exp(width_bin / 40))))
         ) as mode_bin
     from placed
-    window better as (partition by seg order by sign * m desc)
+    window better as (partition by seg order by sign * m desc nulls last)
 {% endmacro %}

@@ -99,5 +99,5 @@
             / sum(copies) over surer
         ) as eb_qvalue
     from chances
-    window surer as (partition by segment order by doubt)
+    window surer as (partition by segment order by doubt asc nulls last)
 {% endmacro %}

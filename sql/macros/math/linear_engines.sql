@@ -98,7 +98,7 @@
     {{ return(adapter.dispatch("gathered", "eb_sql")(value, order)) }}
 {% endmacro %}
 {% macro default__gathered(value, order) %}
-    {{ return("array_agg(" ~ value ~ " order by " ~ order ~ ")") }}
+    {{ return("array_agg(" ~ value ~ " order by " ~ order ~ " asc)") }}
 {% endmacro %}
 {% macro spark__gathered(value, order) %}
     {{

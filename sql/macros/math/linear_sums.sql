@@ -57,9 +57,11 @@
         {{ keys }}
         {% for name in scalars %}, max({{ name }}) as {{ name }} {% endfor %}
         {% for name in vectors %}
-            , array_agg({{ name }} order by j) filter (where i = 1) as {{ name }}
+            , array_agg({{ name }} order by j asc) filter (where i = 1) as {{ name }}
         {% endfor %}
-        {% for name in matrices %}, array_agg({{ name }} order by i, j) as {{ name }} {% endfor %}
+        {% for name in matrices %}
+            , array_agg({{ name }} order by i asc, j asc) as {{ name }}
+        {% endfor %}
     from
         (
             select

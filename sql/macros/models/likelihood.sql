@@ -99,7 +99,9 @@
                 *,
                 row_number() over (
                     partition by segment
-                    order by best - case when start > 1 then 1e-4 + slack else 0 end desc, start
+                    order by
+                        best - case when start > 1 then 1e-4 + slack else 0 end desc nulls last,
+                        start asc
                 ) as preference,
                 origin + {{ eb_sql[prefix ~ "_mean"](eta) }} as peak_mean
             from {{ climbed }}

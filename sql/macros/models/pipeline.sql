@@ -122,7 +122,7 @@
                 )
             }}
         ) as named
-    order by eb_segment
+    order by eb_segment asc
 {% endmacro %}
 
 {% macro apply_query(family_name, source, priors, inputs, options) %}

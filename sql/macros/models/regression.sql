@@ -67,7 +67,7 @@
         {{ eb_sql.regression_step(family, options.method) }},
         eb__priors as ({{ eb_sql.stage("term_rows", ["eb__models", "eb__terms"]) }})
         {{ eb_sql.prior_table(source, options.per, "eb__priors", columns) }},
-        term_number
+        term_number asc
 {% endmacro %}
 
 {% macro regression_apply_query(family_name, source, priors, inputs, covariates, options) %}

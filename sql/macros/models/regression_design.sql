@@ -105,7 +105,7 @@
                     then 'collinear'
                     when
                         sum(case when is_new then 1 else 0 end) over (
-                            partition by segment order by term_number
+                            partition by segment order by term_number asc
                         )
                         >= units
                     then 'too_little_data'

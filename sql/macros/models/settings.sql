@@ -59,7 +59,7 @@
             from {{ rows }} as checked
             where complaint is not null
             group by split_part(complaint, ' (', 1)
-            order by 2 desc, 1
+            order by 2 desc, 1 asc
             limit 1
         )
     select
