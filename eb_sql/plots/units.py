@@ -98,7 +98,8 @@ class Units:
         query = _macros().expectations("given", '"' + self._size_alias + '"', list(keys))
         return _run(
             f"""select raw, volume, {", ".join(_BELIEF)} from ({query})
-            where total is not null order by volume asc nulls last, m asc nulls last, raw asc nulls last""",
+            where total is not null
+            order by volume asc nulls last, m asc nulls last, raw asc nulls last""",
             table,
         )
 
