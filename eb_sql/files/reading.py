@@ -30,7 +30,7 @@ _SETTINGS: dict[Format, set[str]] = {
     "parquet": set(),
     "duckdb": {"table"},
 }
-_LABELS = ("eb_family", "eb_status", "eb_segment")
+_LABELS = ("eb_family", "eb_status", "eb_segment", "eb_per")
 
 # Gives the unit and segment columns of a summary their types.
 KeyTyper = Callable[[pa.Table, list[str]], pa.Table]

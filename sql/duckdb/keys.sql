@@ -97,3 +97,13 @@
         {% if not keys_last %}, eb__rest.* {% endif %}
     from (select *, [0] as eb__spare from {{ table }})
 {% endmacro %}
+
+{# alias() needs the source's columns, but none of its rows. #}
+{% macro stored__per_label(source, per) %}
+    select
+        regexp_replace(
+            {{ eb_sql.label(per) }}, '(?s)^(?:main\.)?(?:"row"|list_value)\((.*)\)$', '\1'
+        ) as eb__label
+    from (select * from {{ source }} where false) as eb__source
+    right join (select 1) on true
+{% endmacro %}

@@ -2,6 +2,7 @@ import duckdb
 import numpy as np
 import pytest
 
+import eb_sql
 from tests.models.test_properties import same
 from tests.simulate import FAMILIES, FITS, INPUTS, call, simulate
 
@@ -81,3 +82,31 @@ def test_unusable_priors_are_refused(con, priors, message):
     con.register("t", segmented("rate"))
     with pytest.raises(duckdb.Error, match=message):
         con.execute(f"with p as ({priors}) select count(*) from eb_rate_apply(t, p, x, n)").df()
+
+
+@pytest.mark.parametrize(("kind", "inputs"), [("rate", "x, n"), ("rate_regression", "x, n, id")])
+def test_per_must_have_the_fitted_parts_in_order(con, kind, inputs):
+    table = segmented("rate").assign(**{"My h": lambda t: t.h})
+    con.register("t", table)
+    fit = f"create or replace temp table p as from eb_{kind}_prior(t, {inputs}, per := {{}})"
+    score = f"select eb_status from eb_{kind}_apply(t, p, {inputs}, per := {{}})"
+    con.execute(fit.format('(g, "My h")'))
+    assert "new_segment" not in set(con.execute(score.format("(g, h)")).df().eb_status)
+    for per in ['("my h", G)', "g", "(g, h, h)"]:
+        with pytest.raises(duckdb.Error, match=r"fitted with per \(g, My h\), but this call has"):
+            con.execute(score.format(per))
+    with pytest.raises(eb_sql.Error, match=r"this call has per \(My h, g\)"):
+        getattr(eb_sql, f"{kind}_apply")(table, con.table("p"), "x", "n", per=["My h", "g"])
+    con.execute(fit.format("null"))
+    with pytest.raises(duckdb.Error, match=r"fitted without per, but this call has per \(g\)"):
+        con.execute(score.format("g"))
+
+
+@pytest.mark.parametrize("per", ["day", "(day, g)"])
+def test_a_date_matches_its_midnight(con, per):
+    con.register("u", simulate("rate", 20, segments=2))
+    con.execute("create temp table d as select *, date '2024-02-28' + g::int as day from u")
+    con.execute(f"create temp table p as from eb_rate_prior(d, x, n, per := {per})")
+    table = con.table("d").df()
+    con.register("t", table)
+    same(apply(con, "rate", "p", f"per := {per}"), call(con, "rate", table, f"per := {per}"))

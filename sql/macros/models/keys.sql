@@ -44,10 +44,13 @@
     )
 {% endmacro %}
 
-{# 7.0 and 7 are one segment: data frames turn integers into floats when some are missing. #}
+{# 7.0 and 7 are one segment: data frames turn integers into floats when some are missing. They
+   also turn a date into its midnight. #}
 {% macro key_part_text(text, is_fractional) %}
     coalesce(
         '[' || case
+            when {{ text }} like '____-__-__ 00:00:00'
+            then substr({{ text }}, 1, 10)
             when {{ is_fractional }}
             then regexp_replace({{ text }}, '[.]0+$', '')
             else replace({{ text }}, ']', ']]')

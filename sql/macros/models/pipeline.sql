@@ -101,13 +101,16 @@
 {# Continues a WITH clause: `columns` of `priors` as a table that can be stored. #}
 {% macro prior_table(source, per, priors, columns) %}
     ,
+    {{ eb_sql.per_step(source, per) }},
     eb__table as (
         select
             {{ eb_sql.prior_format() }} as eb_format,
             {{ eb_sql.segment_name(per) }} as eb_segment,
+            eb_per,
             segment as eb__segment,
             eb__priors_of.*
         from {{ priors }} as eb__priors_of
+        cross join eb__per
     )
     select *
     from
@@ -117,7 +120,7 @@
                     source,
                     "eb__table",
                     {"eb__segment": per},
-                    ["eb_format", "eb_segment"] + columns,
+                    ["eb_format", "eb_segment", "eb_per"] + columns,
                     true,
                 )
             }}
@@ -130,6 +133,7 @@
     {% set input = eb_sql.read_rows(source, inputs, options.per, "true") %}
     with
         eb__stored as (select * from {{ priors }} as eb__source),
+        {{ eb_sql.per_step(source, options.per) }},
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
         eb__segments as ({{ eb_sql.segment_names("eb__units", options.per) }}),
         eb__priors as (

@@ -74,6 +74,7 @@
     {% set family = eb_sql.family(family_name) %}
     with
         eb__stored as (select * from {{ priors }} as eb__source),
+        {{ eb_sql.per_step(source, options.per) }},
         {{ eb_sql.regression_opening(family, source, inputs, covariates, options, "score") }},
         eb__segments as ({{ eb_sql.segment_names("eb__cells", options.per) }}),
         eb__models as (

@@ -49,7 +49,7 @@
 {% macro matched_regression(segments, stored, terms, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set maker = "eb_" ~ family_name ~ "_regression_prior" %}
-    {% set flat = ["eb_format", "eb_segment"] + eb_sql.prior_column_names(family) %}
+    {% set flat = ["eb_format", "eb_segment", "eb_per"] + eb_sql.prior_column_names(family) %}
     {% set own = [
         "term",
         "term_number",

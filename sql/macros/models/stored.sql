@@ -30,20 +30,6 @@
     }}
 {% endmacro %}
 
-{# The text that names `segment` in a prior table. #}
-{% macro segment_name(per) %}
-    case
-        when (select segmented from eb__rows limit 1)
-        then {{ eb_sql.key_text("segment", per) }}
-        else 'all'
-    end
-{% endmacro %}
-
-{% macro segment_names(rows, per) %}
-    select segment, {{ eb_sql.segment_name(per) }} as eb_segment
-    from (select distinct segment from {{ rows }}) as segments
-{% endmacro %}
-
 {# The stored prior of each of `segments`. One that the table has never seen gets the overall
    prior: the mixture of the stored ones, weighted by their units. #}
 {% macro matched_priors(segments, stored, family_name) %}
@@ -56,6 +42,7 @@
         typed as {{ eb_sql.once() }} (
             select
                 {{ eb_sql.text("eb_segment") }} as eb_segment,
+                {{ eb_sql.text("eb_per") }} as eb_per,
                 {{ eb_sql.text("status") }} as status,
                 cast(plug_in as boolean) as plug_in,
                 {% for name in numbers %} {{ eb_sql.double(name) }} as {{ name }}, {% endfor %}
@@ -68,6 +55,7 @@
                             [
                                 "eb_format",
                                 "eb_segment",
+                                "eb_per",
                                 "family",
                                 "status",
                                 "plug_in",
@@ -129,6 +117,7 @@
     from {{ segments }} as segments
     left join typed on segments.eb_segment = typed.eb_segment
     cross join overall
+    cross join ({{ eb_sql.fitted_per("typed") }}) as fitted
     where
         {{
             eb_sql.require_not(
@@ -142,10 +131,5 @@
                 "'the prior table has ', stored_rows, ' rows for ', stored_segments, ' segments. Keep one row for each eb_segment'",
             )
         }}
-        and {{
-            eb_sql.require_not(
-                "stored_rows > 0 and segments.eb_segment = 'all' and typed.eb_segment is null",
-                "'the prior table was fitted with per. Pass the same per here'",
-            )
-        }}
+        and {{ eb_sql.same_per("segments") }}
 {% endmacro %}
