@@ -47,7 +47,7 @@ def for_fit(
     if volume:
         terms[volume_term] = volume_expression
     for name in dict.fromkeys(covariates + categorical):
-        if scope.is_number(name) and name not in categorical:
+        if not scope.is_category(name) and name not in categorical:
             terms[name] = scope.column(name)
             continue
         if "=" in name:

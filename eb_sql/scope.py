@@ -14,6 +14,8 @@ class Scope:
 
     relation: duckdb.DuckDBPyRelation
     aliases: Mapping[str, str] = field(default_factory=dict)
+    # The relation's columns that the source declared to be categorical.
+    categories: frozenset[str] = frozenset()
 
     def _position(self, name: str) -> int:
         return position(self.aliases.get(name, name), self.relation.columns)
@@ -36,6 +38,9 @@ class Scope:
     def is_number(self, name: str) -> bool:
         """Whether the column holds numbers; true and false count as 1 and 0."""
         return self.type(name).endswith(("int", "integer", "float", "double", "decimal", "boolean"))
+
+    def is_category(self, name: str) -> bool:
+        return self.name(name) in self.categories or not self.is_number(name)
 
     def has_row(self, where: str) -> bool:
         return bool(self.relation.filter(where).project("1").limit(1).fetchall())

@@ -119,7 +119,9 @@ def _register(
     table = pa.table(columns)
     con.register(SOURCE, pa.Table.from_batches(table.to_batches(122_880), table.schema))
 
-    scope = Scope(con.table(SOURCE), {name: sent[index] for name, index in used.items()})
+    categories = frozenset(f.name for f in table.schema if pa.types.is_dictionary(f.type))
+    aliases = {name: sent[index] for name, index in used.items()}
+    scope = Scope(con.table(SOURCE), aliases, categories)
     return Source(scope, con=con, frame=frame, origins={name: i for i, name in sent.items()})
 
 
