@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 
 from eb_sql.errors import Error, listed
-from eb_sql.names import folded, literal
+from eb_sql.names import folded, is_amount, literal
 from eb_sql.options import Role
 from eb_sql.scope import Scope
 
@@ -54,6 +54,13 @@ def for_fit(
             raise Error(f"the name of a category cannot contain '='. Rename column {name!r}.")
         fitted = f"{has_data} and ({arguments.get('fit_where', 'true')})"
         values = scope.values(scope.column(name), fitted, MOST_CATEGORIES + 1)
+        amounts = list(filter(is_amount, values))
+        declared = name in categorical or scope.name(name) in scope.categories
+        if 2 * len(amounts) > len(values) and not declared:
+            raise Error(
+                f"covariate {name!r} has {listed(amounts[:3])}, which the currency or percent sign "
+                "makes text. Remove the signs to fit a slope, or name the column as categorical."
+            )
         if len(values) > MOST_CATEGORIES:
             raise Error(
                 f"covariate {name!r} is a category with over {MOST_CATEGORIES} values, such as "

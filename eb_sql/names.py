@@ -22,6 +22,12 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
+def is_amount(text: str) -> bool:
+    """Whether the text is a number with a currency or percent sign, such as $5 or 10%."""
+    bare = "".join(c for c in text if c != "%" and unicodedata.category(c) != "Sc")
+    return bare != text and bool(re.fullmatch(r"[-+(\s]*[.,]?\d[\d.,'\s]*\)?", bare))
+
+
 def position(name: str, columns: Sequence[str]) -> int:
     """Where the column called `name` stands: the exact spelling, or else the only one like it."""
     found = [index for index, column in enumerate(columns) if column == name] or [

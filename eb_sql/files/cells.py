@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from eb_sql.errors import Error
 from eb_sql.files import File, setting
+from eb_sql.names import is_amount
 from eb_sql.options import Role
 
 _MISSING = ["na", "n/a", "#n/a", "null", "\\n"]
@@ -124,6 +125,8 @@ class ColumnReader:
         elif mark := re.fullmatch(r"[-+]?\d{1,3}([.,'\s])\d{2,3}[\d.,'\s]*", value):
             separator = " " if mark[1].isspace() else mark[1]
             remedy = f"If {separator!r} marks thousands, use {setting('thousands', separator)}."
+        elif is_amount(value):
+            remedy = "Remove the currency or percent signs from the column."
         elif self._role == "covariate":
             remedy = "Mend it, or name the column as categorical."
         else:

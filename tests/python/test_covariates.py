@@ -12,3 +12,15 @@ def test_a_categorical_of_numbers_is_a_category(units):
     coded = units.assign(team=pd.Categorical(units.team % 3))
     prior = eb_sql.rate_regression_prior(coded, *RATE, ["team"])
     assert list(prior.term) == ["intercept", "team=1", "team=2"]
+
+
+@pytest.mark.parametrize("form", ["${}", "{}.5%", "-{} €"])
+def test_amounts_are_not_taken_for_a_category(units, tmp_path, form):
+    priced, file = units.assign(price=units.team.map(form.format)), tmp_path / "priced.csv"
+    priced.to_csv(file, index=False)
+    for source in (priced, file):
+        with pytest.raises(eb_sql.Error, match=r"'price' has .*Remove the signs"):
+            eb_sql.rate_regression(source, *RATE, ["price"])
+    assert len(eb_sql.rate_regression_prior(file, *RATE, categorical="price")) == 8
+    with pytest.raises(eb_sql.Error, match="not a number. Remove the currency or percent signs"):
+        eb_sql.mean_by(file, "kind", "price")
