@@ -4,6 +4,7 @@ A number is its own term. A category has a term `column=value` for each value bu
 baseline. A value that the fit never saw makes its terms NULL, so it cannot pass for the baseline.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -153,7 +154,12 @@ def _add_category(
         terms[name] = "cast(null as double)"
         return
     text = f"cast({scope.column(name)} as string)"
-    known = f"{text} in ({', '.join(map(scope.literal, values))})"
+
+    def among(chosen: list[str]) -> str:
+        others = [other for other in map(_respelt, chosen) if other not in values]
+        return f"{text} in ({', '.join(map(scope.literal, chosen + others))})"
+
+    known = among(values)
     if arguments.get("on_invalid") != "null":
         unseen = scope.values(scope.column(name), f"not {known} and {_volume(arguments)[2]}")
         if unseen:
@@ -163,6 +169,11 @@ def _add_category(
             )
     for value in values[1:] or values:  # a lone value stays, so that the prior records it
         term = f"{name}={value}"
-        equal = f"{text} = {scope.literal(value)}"
-        terms[term] = f"case when {known} then cast({equal} as integer) end"
+        terms[term] = f"case when {known} then cast({among([value])} as integer) end"
         terms.baselines[term] = f"{name}={values[0]}"
+
+
+def _respelt(value: str) -> str:
+    """7.0 for 7, and the reverse: data frames turn integers into floats when some are missing."""
+    whole = re.fullmatch(r"(-?\d+)(\.0)?", value)
+    return value if not whole else whole[1] if whole[2] else f"{value}.0"

@@ -24,3 +24,11 @@ def test_amounts_are_not_taken_for_a_category(units, tmp_path, form):
     assert len(eb_sql.rate_regression_prior(file, *RATE, categorical="price")) == 8
     with pytest.raises(eb_sql.Error, match="not a number. Remove the currency or percent signs"):
         eb_sql.mean_by(file, "kind", "price")
+
+
+@pytest.mark.parametrize(("fitted", "applied"), [(int, float), (float, int)])
+def test_a_code_is_the_same_as_an_integer_or_a_float(units, fitted, applied):
+    first, later = units.astype({"team": fitted}), units.astype({"team": applied})
+    prior = eb_sql.rate_regression_prior(first, *RATE, categorical="team")
+    got, expected = (eb_sql.rate_regression_apply(t, prior, *RATE) for t in (later, first))
+    assert list(got.eb_estimate) == pytest.approx(list(expected.eb_estimate))
