@@ -161,7 +161,15 @@ def _add_category(
 
     known = among(values)
     if arguments.get("on_invalid") != "null":
-        unseen = scope.values(scope.column(name), f"not {known} and {_volume(arguments)[2]}")
+        has_data = _volume(arguments)[2]
+        if "estimate" in arguments:
+            has_data += f" and {arguments['estimate']} is not null"
+        if scope.has_row(f"{text} is null and {has_data}"):
+            raise Error(
+                f"covariate {name!r} has no value in some rows. Fill them in, say with 'unknown', "
+                "or keep them without estimates: --on-invalid null (in Python, on_invalid='null')."
+            )
+        unseen = scope.values(scope.column(name), f"not {known} and {has_data}")
         if unseen:
             raise Error(
                 f"column {name!r} has {listed(unseen, 3)}, which the prior was not fitted on. "

@@ -32,3 +32,13 @@ def test_a_code_is_the_same_as_an_integer_or_a_float(units, fitted, applied):
     prior = eb_sql.rate_regression_prior(first, *RATE, categorical="team")
     got, expected = (eb_sql.rate_regression_apply(t, prior, *RATE) for t in (later, first))
     assert list(got.eb_estimate) == pytest.approx(list(expected.eb_estimate))
+
+
+def test_gaps_in_a_category_are_explained_without_sql(units):
+    units.loc[3, "kind"] = None
+    with pytest.raises(eb_sql.Error, match=r"^covariate 'kind' has no value.*--on-invalid null"):
+        eb_sql.rate_regression(units, *RATE, ["kind"])
+    kept = eb_sql.rate_regression(units, *RATE, ["kind"], on_invalid="null")
+    assert list(kept.index[kept.eb_status == "invalid"]) == [3]
+    units.loc[3, "score"] = None
+    assert eb_sql.effect_regression(units, "score", "spread", ["kind"]).eb_status[3] == "no_data"
