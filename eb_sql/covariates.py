@@ -5,7 +5,8 @@ baseline. A value that the fit never saw makes its terms NULL, so it cannot pass
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -83,9 +84,10 @@ def for_apply(
     terms = Terms()
     volume_term, volume_expression, _ = _volume(arguments)
     stored = _stored(priors)
-    if covariates and {*map(folded, covariates)} != {*map(folded, stored_uses(priors))}:
+    needed = stored_uses(priors, arguments)
+    if covariates and {*map(folded, covariates)} != {*map(folded, needed)}:
         raise Error(
-            f"the prior's covariates are {listed(stored_uses(priors)) or 'only volume'}, not "
+            f"the prior's covariates are {listed(needed) or 'only volume'}, not "
             f"{listed(covariates)}. Leave covariates out to use the prior's."
         )
     for name, values in stored.items():
@@ -96,14 +98,29 @@ def for_apply(
     return terms
 
 
-def stored_uses(priors: duckdb.DuckDBPyRelation) -> dict[str, Role]:
+def stored_uses(priors: duckdb.DuckDBPyRelation, arguments: Mapping[str, Any]) -> dict[str, Role]:
     """The columns that a stored regression needs."""
-    volumes = [term for term, _ in _VOLUMES.values()]
+    volume_term = _volume(arguments)[0]
     return {
         name: "key" if values else "number"
         for name, values in _stored(priors).items()
-        if name not in volumes
+        if name != volume_term
     }
+
+
+@contextmanager
+def explaining_terms(terms: Iterable[str]) -> Iterator[None]:
+    """Say what to do when a stored term, perhaps an expression from SQL, is not a column."""
+    try:
+        yield
+    except Error as error:
+        for term in terms:
+            if not term.isidentifier() and f"there is no column {term!r}" in str(error):
+                raise Error(
+                    f"the prior has the term {term!r}, and there is no such column. If it is a "
+                    "SQL expression, compute it into a column of exactly that name."
+                ) from None
+        raise
 
 
 def with_baselines(query: str, terms: Terms, literal: Callable[[str], str] = literal) -> str:

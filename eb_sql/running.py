@@ -73,14 +73,16 @@ def _opened(call: Call) -> Iterator[tuple[Source, duckdb.DuckDBPyRelation | None
         mask = None
 
     with plain_errors(), sources.private_connection() as con:
-        uses, priors = call.uses(), None
+        uses, priors, terms = call.uses(), None, {}
         if "priors" in tables:
             priors = sources.open_priors(tables["priors"], con)
             if "regression" in call.name:
-                uses = covariates.stored_uses(priors) | {
-                    name: role for name, role in uses.items() if role != "covariate"
-                }
-        with sources.opened(tables["source"], con, uses, mask, rows=not call.summarises) as source:
+                terms = covariates.stored_uses(priors, call.given)
+                uses = terms | {name: role for name, role in uses.items() if role != "covariate"}
+        with (
+            covariates.explaining_terms(terms),
+            sources.opened(tables["source"], con, uses, mask, rows=not call.summarises) as source,
+        ):
             if mask is not None:
                 call = replace(call, given={**call.given, "fit_where": sources.MASK})
             yield source, priors, call.arguments(source.scope, priors)

@@ -42,3 +42,16 @@ def test_gaps_in_a_category_are_explained_without_sql(units):
     assert list(kept.index[kept.eb_status == "invalid"]) == [3]
     units.loc[3, "score"] = None
     assert eb_sql.effect_regression(units, "score", "spread", ["kind"]).eb_status[3] == "no_data"
+
+
+def test_a_term_from_sql_needs_a_column_of_its_name(con, units, tmp_path):
+    table = units.rename(columns={"tries": "n"})
+    con.register("t", table)
+    prior = con.sql("from eb_rate_regression_prior(t, hits, n, ln(n))").df()
+    table.to_csv(tmp_path / "t.csv")
+    for source in (table, tmp_path / "t.csv", con.table("t")):
+        with pytest.raises(eb_sql.Error, match=r"term 'ln\(n\)'.*column of exactly that name.$"):
+            eb_sql.rate_regression_apply(source, prior, "hits", "n")
+    got = eb_sql.rate_regression_apply(con.sql("select *, ln(n) from t").df(), prior, "hits", "n")
+    expected = con.sql("from eb_rate_regression(t, hits, n, ln(n)) order by id").df()
+    assert list(got.eb_estimate) == pytest.approx(list(expected.eb_estimate))
