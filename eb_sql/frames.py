@@ -147,6 +147,19 @@ class PandasFrame(Frame):
         return super().mask(mask)
 
 
+def with_durations(table: pa.Table, frame: Frame, keys: Mapping[str, int]) -> pa.Table:
+    """Restore the keys that were durations in `frame`, which DuckDB returns as intervals."""
+    for name, index in keys.items():
+        if pa.types.is_interval(table[name].type) and frame.column(index).type != table[name].type:
+            spans = [
+                span and span.days * 86_400_000_000 + span.nanoseconds // 1000
+                for span in table[name].to_pylist()
+            ]
+            place = table.column_names.index(name)
+            table = table.set_column(place, name, pa.array(spans, pa.duration("us")))
+    return table
+
+
 def _inverse(rows: Positions) -> Positions:
     return _scattered([np.arange(len(rows))], rows, np.int64)
 

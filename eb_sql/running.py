@@ -12,7 +12,7 @@ from eb_sql import covariates, sources
 from eb_sql.call import Call, macro_call, steps
 from eb_sql.errors import Error, plain_errors
 from eb_sql.files import File
-from eb_sql.frames import to_pandas
+from eb_sql.frames import to_pandas, with_durations
 from eb_sql.names import quote
 from eb_sql.sources import PRIORS, ROW, SOURCE, Source
 
@@ -117,7 +117,8 @@ def _summary(call: Call, source: Source, result: pa.Table) -> Any:
         table = source.con.from_arrow(table).order(order).to_arrow_table()
     if source.frame is None:
         return table
-    return source.frame.summary(table, {key: source.origins[name] for key, name in keys.items()})
+    origins = {key: source.origins[name] for key, name in keys.items()}
+    return source.frame.summary(with_durations(table, source.frame, origins), origins)
 
 
 def _extended(source: Source, query: str) -> Any:

@@ -22,7 +22,7 @@ def test_amounts_are_not_taken_for_a_category(units, tmp_path, form):
         with pytest.raises(eb_sql.Error, match=r"'price' has .*Remove the signs"):
             eb_sql.rate_regression(source, *RATE, ["price"])
     assert len(eb_sql.rate_regression_prior(file, *RATE, categorical="price")) == 8
-    with pytest.raises(eb_sql.Error, match="not a number. Remove the currency or percent signs"):
+    with pytest.raises(eb_sql.Error, match=r"not a number\. Remove the currency or percent signs"):
         eb_sql.mean_by(file, "kind", "price")
 
 

@@ -112,3 +112,16 @@ def test_a_file_gives_pandas(units, tmp_path, suffix):
     assert_frame_equal(
         eb_sql.mean_by(str(path), "team", "score"), eb_sql.mean_by(units, "team", "score")
     )
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_durations_as_keys(units, kind):
+    waits = pd.to_timedelta(units.team.where(units.team > 0) % 3 * 1000.5, unit="h")
+    source = kind(units[["hits", "tries"]].assign(wait=waits))
+    expected = sorted(waits.dropna().unique())
+    for result in (
+        eb_sql.count_by(source, "wait", "hits", "tries"),
+        eb_sql.rate_prior(source, "hits", "tries", per="wait"),
+    ):
+        assert sorted(pa.table(result)["wait"].drop_null().to_pylist()) == expected
+    assert len(eb_sql.rate(source, "hits", "tries", per="wait")) == len(units)
