@@ -25,6 +25,14 @@
     {% endif %}
 {% endmacro %}
 
+{% macro stored__condition(expression) %}
+    case
+        when typeof({{ expression }}) = 'VARCHAR' and starts_with(alias({{ expression }}), chr(39))
+        then error(concat('eb_sql: ', alias({{ expression }}), '{{ eb_sql.condition_advice() }}'))
+        else {{ expression }}
+    end
+{% endmacro %}
+
 {# The text of a tuple or list is escaped so that it can be cast back to a list of its parts. #}
 {% macro key_list(column) %}
     case

@@ -2,6 +2,7 @@ import duckdb
 import pytest
 
 GOOD = "(3, 10, 1), (5, 20, 2), (9, 12, 1)"
+GIVEN = "prior_mean := 5, prior_sd := 1"
 
 
 def table(*rows):
@@ -47,7 +48,7 @@ def test_impossible_rows(con, call, row, message):
     [
         ("eb_rate(t, a, b, method := 'reml')", "method must be moments or mle or naive, not reml"),
         ("eb_rate(t, a, b, level := 95)", "level must lie between 0 and 1.*95"),
-        ("eb_rate(t, a, b, level := null)", "level must lie"),
+        ("eb_rate(t, a, b, level := null)", "level must lie.*not NULL"),
         ("eb_rate(t, a, b, on_invalid := 'skip')", "on_invalid must be.*skip"),
         ("eb_mean(t, a, b, c, variances := 'equal')", "variances must be.*equal"),
         ("eb_rate(t, a, b, alpha := 1)", "needs both alpha and beta"),
@@ -59,6 +60,13 @@ def test_impossible_rows(con, call, row, message):
         ("eb_rate(t, 'a', b, on_invalid := 'null')", "'a' is text, not a column"),
         ("eb_rate(t, a, b, per := 'c')", "'c' is text"),
         ("eb_mean_by(t, ['b', 'c'], a)", "is text"),
+        ("eb_rate(t, a, b, fit_where := 'b>10')", "'b>10' is text, not a condition"),
+        ("eb_rate(t, a, b, alpha := 1, beta := 2, fit_where := b > 10)", "Drop fit_where"),
+        ("eb_count_by(t, c, a, b, alpha := 1, beta := 2, fit_where := b > 10)", "Drop fit_where"),
+        (
+            f"eb_mean(t, a, b, c, {GIVEN}, fit_where := b > 10, variances := 'own')",
+            "Drop fit_where",
+        ),
         ("eb_rate_prior(t, b, a)", "in 3 rows"),
         ("eb_rate(t, a || ' hits', b)", "not a number.*3.0 hits"),
         ("eb_count(scored, a, b)", "already has a column named eb_raw"),
@@ -142,3 +150,9 @@ def test_a_source_that_changes_between_reads_loses_no_row(con):
     query = """with t as (select (random() * 1000)::int x, 1000 n from range(5000))
         select count(*), count(*) filter (eb_raw = x / n) from eb_rate(t, x, n)"""
     assert con.execute(query).fetchall() == [(5000, 5000)]
+
+
+def test_fit_where_picks_the_variances_under_a_given_prior(con):
+    query = f"{table()} select sum(eb_sd) from eb_mean(t, a, b, c, {GIVEN}, fit_where := {{}})"
+    some, every = (con.execute(query.format(rows)).fetchall() for rows in ("c = 1", "true"))
+    assert some < every

@@ -148,3 +148,22 @@
     {% set parts = "(" ~ part ~ ", )*'[^']*'(, " ~ part ~ ")*" %}
     {{ eb_sql.matches(label, '^((main[.])?("row"|list_value)[(])?' ~ parts ~ "[)]?$") }}
 {% endmacro %}
+
+{# The `fit_where` condition, refused if the whole of it is in quotes. #}
+{% macro condition(expression) %}
+    {{ return(adapter.dispatch("condition", "eb_sql")(expression)) }}
+{% endmacro %}
+
+{% macro default__condition(expression) %}
+    {% set inside = expression[1:-1] | replace("''", "") %}
+    {% if expression.startswith("'") and expression.endswith("'") and "'" not in inside %}
+        {% do exceptions.raise_compiler_error(
+            "eb_sql: " ~ expression ~ eb_sql.condition_advice()
+        ) %}
+    {% endif %}
+    {{ return(expression) }}
+{% endmacro %}
+
+{% macro condition_advice() %}
+    {{ return(" is text, not a condition. Write fit_where without the quotes around it") }}
+{% endmacro %}

@@ -44,9 +44,31 @@
     }}
 {% endmacro %}
 
+{# `input`, refused if `fit_where` leaves rows out of a fit that a given prior replaces. A mean's
+   within variance is still fitted, unless each unit keeps its own. #}
+{% macro with_useful_fit_where(family, input, options) %}
+    {% set unfitted %}
+        {{ eb_sql.value(options.given[0]) }} is not null
+        {% if family.noise_model is defined %}
+            and {{ eb_sql.text(eb_sql.word(options.variances)) }} = 'own'
+        {% endif %}
+    {% endset %}
+    {% set message = (
+        "'a given prior is not fitted. Drop fit_where, or " ~ family.given
+        | join(" and ") ~ "'"
+    ) %}
+    {% if options.given[0] is none %} {{ input }}
+    {% else %}
+        select *
+        from ({{ input }}) as eb__read
+        where {{ eb_sql.require_not(unfitted ~ " and not eb__fits", message) }}
+    {% endif %}
+{% endmacro %}
+
 {% macro shrink_query(family_name, source, inputs, options) %}
     {% set family = eb_sql.family(family_name) %}
     {% set input = eb_sql.read_rows(source, inputs, options.per, options.fit_where) %}
+    {% set input = eb_sql.with_useful_fit_where(family, input, options) %}
     with
         {{ eb_sql.opening_steps(family, input, options, "checked_rows", ["score"]) }},
         {{ eb_sql.prior_step(family, "eb__units", options.method) }}
@@ -58,6 +80,7 @@
     {% set input = eb_sql.read_rows(
         "eb__given", inputs, options.per, options.fit_where, keep_row=false, unit=unit
     ) %}
+    {% set input = eb_sql.with_useful_fit_where(family, input, options) %}
     {% set columns = ["eb_n"] + family.from_rows.shown | list + eb_sql.result_column_names(
         family
     ) %}

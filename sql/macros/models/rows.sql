@@ -12,7 +12,7 @@
         {{ eb_sql.unquoted(unit) }} as eb__unit,
         {{ eb_sql.unquoted(per) }} as eb__segment,
         {{ eb_sql.label(per) }} as eb__segment_label,
-        coalesce(cast(({{ fit_where }}) as boolean), false) as eb__fits
+        coalesce(cast(({{ eb_sql.condition(fit_where | string) }}) as boolean), false) as eb__fits
     from {{ source }} as eb__source
 {% endmacro %}
 

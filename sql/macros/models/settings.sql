@@ -22,7 +22,9 @@
     {% set rules = [
         [
             "not coalesce(eb__level > 0 and eb__level < 1, false)",
-            "'level must lie between 0 and 1, such as 0.95, not ', eb__level",
+            "'level must lie between 0 and 1, such as 0.95, not ', coalesce("
+            ~ eb_sql.text("eb__level")
+            ~ ", 'NULL')",
         ],
         [
             "coalesce(eb__on_invalid, '') not in ('error', 'null')",
