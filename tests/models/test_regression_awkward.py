@@ -138,8 +138,15 @@ def test_an_outlying_covariate_does_no_harm(con):
     got = call(con, "rate", table, "(size, flag), per := g, plug_in := true")
     others = call(con, "rate", table.drop([0, 40]), "(size, flag), per := g, plug_in := true")
     assert_allclose(got.drop([0, 40])[NUMBERS], others[NUMBERS], rtol=1e-6)
-    assert_allclose(got.eb_estimate[[0, 40]], [1, 0], atol=1e-9)
+    assert set(got.eb_status[[0, 40]]) == {"extrapolated"}
+    assert_allclose(got.eb_estimate[[0, 40]], [1, 0], atol=0.01)
 
 
 def test_an_empty_table_gives_an_empty_result(con):
     assert call(con, "count", simulate("count", 5)[:0]).empty
+
+
+@pytest.mark.parametrize("value", ["date '2024-01-01' + id::int", "'a'::enum('a', 'b')"])
+def test_a_covariate_of_another_type_is_not_just_called_null(con, value):
+    with pytest.raises(duckdb.Error, match=r"odd is NULL or not numeric.*date.*category"):
+        call(con, "rate", simulate("rate", 10), f"{{'odd': {value}}}")

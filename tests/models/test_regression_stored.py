@@ -77,3 +77,16 @@ def test_mismatches_are_refused(con):
     store(con, prior)
     with pytest.raises(duckdb.Error, match="holds a regression"):
         con.execute("from eb_effect_apply(t, priors, y, se)").fetchall()
+
+
+@pytest.mark.parametrize("plug_in", [False, True])
+@pytest.mark.parametrize("family", ["rate", "count", "mean", "effect"])
+def test_far_outside_the_data_a_row_keeps_its_own_value(con, family, plug_in):
+    store(con, call(con, family, simulate(family, 60), variant="_prior"))
+    new = pd.DataFrame({"size": [3, 99999, -99999], "flag": True, "x": 5, "n": 100})
+    new = new.assign(y=0.05, v=0.05, se=0.02)
+    got = call(con, family, new, f"(size, flag), plug_in := {plug_in}", "_apply")
+    assert got.eb_status.tolist() == ["ok", "extrapolated", "extrapolated"]
+    assert_allclose(got.eb_estimate[1:], 0.05, atol=0.006)
+    assert (got.eb_low[1:] < 0.04).all()
+    assert got.eb_high[1:].between(0.06, 0.3).all()

@@ -7,6 +7,11 @@
     {% set v, typical_v = eb_sql.variance_function(family, "mean"), eb_sql.variance_function(
         family, "prior_mean"
     ) %}
+    {% set weak_variance = (
+        v ~ " * 2 * " ~ v ~ " / (1 + " ~ (2 * family.c) ~ " * " ~ v ~ ")"
+        if family.counts
+        else "100 * eta_variance"
+    ) %}
     with
         centred as (
             select cell, flaw, models.*, {{ eb_sql.centred_covariates("flaw is null") }} as z
@@ -22,19 +27,31 @@
         linear as (
             select
                 *,
-                {{ eb_sql[prefix ~ "_link"]("prior_mean") }}
-                + {{ eb_sql.dot("z", "slopes") }} as eta,
+                {{ eb_sql[prefix ~ "_link"]("prior_mean") }} as base,
+                {{ eb_sql.dot("z", "slopes") }} as departure,
                 greatest({{ eb_sql.quadratic_form("covariance_rows", "z") }}, 0) as eta_variance
             from centred {{ eb_sql.fence() }}
+        ),
+        -- The intercept's variance times the units is about what one typical unit's data leave. A
+        -- prediction with five times that error is no guide, and gives way to a weak prior
+        judged as (
+            select
+                *,
+                eta_variance > 25 * units * {{ eb_sql.element("covariance", 1) }}
+                {% if family.counts %}
+                    and (eta_variance > 9 or abs(departure) > 10)
+                {% endif %} as is_far
+            from linear {{ eb_sql.fence() }}
         ),
         located as (
             select
                 *,
                 case
-                    when flaw is null and eta is not null
-                    then {{ eb_sql.predicted_mean(family, "eta") }}
+                    {% if family.counts %} when flaw is null and is_far then prior_mean {% endif %}
+                    when flaw is null and base + departure is not null
+                    then {{ eb_sql.predicted_mean(family, "(base + departure)") }}
                 end as mean
-            from linear {{ eb_sql.fence() }}
+            from judged {{ eb_sql.fence() }}
         ),
         scaled as (
             select *, {{ eb_sql.spread_ratio(family, "mean", "prior_mean") }} as ratio
@@ -45,16 +62,25 @@
         mean as prior_mean,
         {% for name in ["prior_sd", "fitted_sd", "honest_sd"] %}
             case
-                when mean is not null then {{ name }} * sqrt(ratio * {{ v }} / {{ typical_v }})
+                when mean is not null and is_far
+                then sqrt({{ weak_variance }})
+                when mean is not null
+                then {{ name }} * sqrt(ratio * {{ v }} / {{ typical_v }})
             end as {{ name }},
         {% endfor %}
         -- Far outside the data, the delta method would leave no distribution at all
-        {{ v }}
-        * sqrt({{ "least(eta_variance, 25)" if family.counts else "eta_variance" }}) as mean_se,
-        ratio * spread_se as spread_se,
+        case
+            when is_far
+            then 0
+            else
+                {{ v }} * sqrt({{ "least(eta_variance, 25)" if family.counts else "eta_variance" }})
+        end as mean_se,
+        case when is_far then 0 else ratio * spread_se end as spread_se,
         {% for name in family.get("noise_model", []) %} {{ name }}, {% endfor %}
         plug_in,
         case
+            when is_far
+            then 'extrapolated'
             when
                 penalised
                 and eta_variance > 1

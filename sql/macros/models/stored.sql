@@ -90,6 +90,7 @@
                 max(stored_rows) as stored_rows,
                 max(stored_segments) as stored_segments,
                 bool_and(plug_in) as plug_in,
+                avg(units) as units,
                 max(grand_mean) as prior_mean
                 {% for name in spreads + averaged %}
                     {% set term = (
@@ -108,7 +109,7 @@
     select
         segment,
         coalesce(typed.status, 'new_segment') as status
-        {% for name in ["plug_in"] + numbers %}
+        {% for name in ["plug_in", "units"] + numbers %}
             ,
             case
                 when typed.eb_segment is null then overall.{{ name }} else typed.{{ name }}
