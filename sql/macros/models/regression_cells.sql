@@ -47,8 +47,11 @@
                         else {{ eb_sql.element("names", "first_bad + 1") }}
                     end,
                     ' is ',
-                    coalesce({{ eb_sql.text(eb_sql.element("covariates", "first_bad")) }}, 'NULL'),
-                    '). Fill it in with coalesce, and write a category as one condition for each value'
+                    coalesce(
+                        {{ eb_sql.text(eb_sql.element("covariates", "first_bad")) }},
+                        'NULL or not numeric'
+                    ),
+                    '). Fill in NULLs with coalesce, turn a date into a number, and write a category as one condition for each value'
                 )
         end as flaw
     from searched
