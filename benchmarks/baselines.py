@@ -23,6 +23,8 @@ def fit(family, raw, noise, copies=None, within_df=np.inf):
     e = 1 - noise if c else np.ones(len(raw))
     spread = k / (1 / noise if copies is None else copies / noise).sum()
     spread /= 1 + c * spread
+    mean = np.average(raw, weights=1 / noise if copies is None else copies / noise)
+    rarity = max(1 / (mean * (1 - c * mean)) - 6 * c, 0) / 2 if counts else 0
     for _ in range(3):
         used = spread
         w = 1 / (spread + (1 - c * spread) * noise)
@@ -30,14 +32,16 @@ def fit(family, raw, noise, copies=None, within_df=np.inf):
         total, cww = cw.sum(), cw * w
         mean = cw @ raw / total
         v = mean * (1 - c * mean) if counts else 1
-        per_spread = cw @ e - cww @ e / total
-        typical_noise = (cw @ noise - cww @ noise / total) / per_spread
-        excess = cw @ (raw - mean) ** 2 / v / per_spread - typical_noise
+        damped = cw / (1 + rarity * noise * (1 - spread * w) ** 2) if counts else cw
+        free = damped * (1 - w / total)
+        per_spread = free @ e
+        typical_noise = free @ noise / per_spread
+        excess = damped @ (raw - mean) ** 2 / v / per_spread - typical_noise
         spread = max(excess, 0)
-    informative = e.sum() if copies is None else copies @ e
-    error = 2 * (informative - cw @ e / total) / per_spread**2
+    error = 2 * (free / w) @ e / per_spread**2
     if counts:
-        error *= 1 + 3 * used**2 * (cww @ e) / informative * spread * (1 - 2 * c * mean) ** 2 / v
+        squared_weight = used**2 * (damped * w) @ e / ((damped / w) @ e)
+        error *= 1 + 3 * squared_weight * spread * (1 - 2 * c * mean) ** 2 / v
     error += 2 * typical_noise**2 / within_df
     spread = floor(excess, error) - (floor(excess - 1, error) if c else 0)
     inflation = 1 + 10 * spread / (spread + typical_noise) / k
@@ -111,9 +115,11 @@ def mean(table: pd.DataFrame) -> pd.DataFrame:
     variation = (squares @ variance / pooled**2 - total - between) / (
         total - df @ df / total + between
     )
-    weight = 2 + 2 / variation
+    repeated = df > 0
+    correlation = np.corrcoef(raw[repeated], np.sqrt(variance[repeated]))[0, 1]
+    weight = 2 + 2 / variation + 300 * max(correlation**2 - 2 / repeated.sum(), 0)
     noise = (weight * pooled + squares) / (weight + df) / n
-    prior = fit("mean", raw, noise, within_df=total)
+    prior = fit("mean", raw, pooled / n if weight > 30 else noise, within_df=total)
     return finish(table, "mean", score("mean", raw, noise, prior, 1 + 2.4 / total))
 
 

@@ -22,6 +22,11 @@
     {{ return("(" ~ m ~ " * " ~ eb_sql.headroom(family, m) ~ ")" if family.counts else "1") }}
 {% endmacro %}
 
+{# V'(m) squared. #}
+{% macro squared_slope(family, m) %}
+    {{ return("power(1 - 2 * " ~ m ~ ", 2)" if family.c else "1" if family.counts else "0") }}
+{% endmacro %}
+
 {# 1 - c * x #}
 {% macro headroom(family, x) %} {{ return("(1 - " ~ x ~ ")" if family.c else "1") }} {% endmacro %}
 

@@ -31,11 +31,8 @@
                     ],
                     "has_data": "n > 0",
                     "raw": "mean",
-                    "noise": "case when variance_df is null then within_variance else (variance_df * coalesce(within_variance, 0) + "
-                    ~ df
-                    ~ " * coalesce(variance, 0)) / nullif(variance_df + "
-                    ~ df
-                    ~ ", 0) end / n",
+                    "noise": eb_sql.mean_noise("variance_df is null"),
+                    "fit_noise": eb_sql.mean_noise("coalesce(variance_df > 30, true)"),
                     "noise_model": ["within_variance", "variance_df", "within_df"],
                     "from_rows": {
                         "inputs": ["value"],
@@ -54,18 +51,46 @@
     }}
 {% endmacro %}
 
+{# The squared standard error of a mean: from the pooled variance alone where `pooled`. The fit
+   pools sooner than the scores do, since a small bias in every unit's weight adds up there. #}
+{% macro mean_noise(pooled) %}
+    {% set df = eb_sql.mean_df() %}
+    case
+        when {{ pooled }}
+        then within_variance
+        else
+            (variance_df * coalesce(within_variance, 0) + {{ df }} * coalesce(variance, 0))
+            / nullif(variance_df + {{ df }}, 0)
+    end
+    / n
+{% endmacro %}
+
 {% macro mean_df() %}
     {{ return("(case when n > 1 and variance is not null then n - 1 else 0 end)") }}
 {% endmacro %}
 
 {# Per segment: the pooled variance, and how far units' true variances differ from it. This is
    Smyth's (2004) inverse-gamma model, fitted by the moments of the variances themselves and not of
-   their logarithms, so that a unit whose ratings are all equal does no harm. #}
+   their logarithms, so that a unit whose ratings are all equal does no harm.
+
+   That model needs a unit's variance to be independent of its mean. In skewed data, such as
+   revenue, a lucky unit has both high, and would be trusted least. So the more the two are
+   correlated, the more the pooled variance counts. #}
 {% macro mean_noise_model(units, settings) %}
     with
         measured as (
-            select segment, fits, raw, variance, {{ eb_sql.mean_df() }} as df from {{ units }}
+            select
+                segment,
+                fits,
+                raw,
+                case when raw is not null then variance end as variance,
+                case when raw is not null then {{ eb_sql.mean_df() }} else 0 end as df
+            from {{ units }}
         ),
+        {% set sd, level = (
+            "case when df > 0 then sqrt(variance) end",
+            "case when df > 0 then raw end",
+        ) %}
         sums as (
             select
                 segment,
@@ -75,6 +100,8 @@
                 sum(sign(df)) as units,
                 sum(df * variance) / nullif(sum(df), 0) as pooled,
                 sum(df * variance * variance) as squares,
+                power(covar_pop({{ sd }}, {{ level }}), 2)
+                / nullif(var_pop({{ sd }}) * var_pop({{ level }}), 0) as squared_correlation,
                 var_samp(raw) as between_units
             from measured
             group by segment, fits
@@ -90,15 +117,16 @@
         )
     select
         segment,
-        -- With no repeated measurement anywhere, half of the variation is taken to be noise
-        coalesce(pooled, between_units / 2) as within_variance,
+        -- With no repeated measurement, half of the variation between units is taken to be noise.
+        -- Repeats that all agree only dilute that: two equal ratings do not show that none differ
+        coalesce(nullif(pooled, 0), between_units / 2 / (1 + df), pooled) as within_variance,
         case
             when variances = 'own'
             then 0
             when variances = 'moderated' and units > 1 and variation > 1e-9
-            then 2 + 2 / variation
+            then 2 + 2 / variation + 300 * greatest(coalesce(squared_correlation, 0) - 2 / units, 0)
         end as variance_df,
-        df as within_df
+        case when pooled > 0 then df else 0 end as within_df
     from dispersions
     cross join {{ settings }} as settings
 {% endmacro %}

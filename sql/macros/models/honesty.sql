@@ -39,7 +39,7 @@
                                 + 3
                                 * squared_weight
                                 * spread
-                                * power(1 - {{ 2 * family.c }} * mean, 2)
+                                * {{ eb_sql.squared_slope(family, "mean") }}
                                 / {{ eb_sql.variance_function(family, "mean") }}
                             )
                         {% else %}

@@ -11,6 +11,9 @@
                 copies,
                 spread,
                 raw - centre as deviation,
+                {% if family.counts %}
+                    {{ eb_sql.square_tails(family, "centre", "spread", "noise") }} as tails,
+                {% endif %}
                 -- A single trial has the variance that its mean implies, and says nothing of spread
                 {% if family.c %} least(noise, 1)
                 {% else %} noise
@@ -23,19 +26,28 @@
             where fits
         ),
         {% set e = eb_sql.headroom(family, "noise") %}
+        {# v is w for the squares, less what their heavy tails cost #}
+        {% set v = "v" if family.counts else "w" %}
         sums as (
             select
                 segment,
                 max(spread) as used,
                 sum(copies * w) as w,
                 sum(copies * w * deviation) as wd,
-                sum(copies * w * deviation * deviation) as wdd,
-                sum(copies * w * noise) as wn,
                 sum(copies * w * w * noise) as wwn,
-                sum(copies * {{ e }}) as e,
-                sum(copies * w * {{ e }}) as we,
-                sum(copies * w * w * {{ e }}) as wwe
-            from weighted
+                sum(copies * w * w * {{ e }}) as wwe,
+                sum(copies * {{ v }}) as v,
+                sum(copies * {{ v }} * deviation) as vd,
+                sum(copies * {{ v }} * deviation * deviation) as vdd,
+                sum(copies * {{ v }} * noise) as vn,
+                sum(copies * {{ v }} * w * noise) as vwn,
+                sum(copies * {{ v }} * {{ e }}) as ve,
+                sum(copies * {{ v }} * w * {{ e }}) as vwe,
+                sum(copies {% if family.counts %} / tails {% endif %} * {{ e }}) as e
+            from
+                {% if family.counts %}
+                    (select *, w / tails as v from weighted) as
+                {% endif %} weighted
             group by segment
         ),
         centred as (
@@ -44,17 +56,18 @@
                 used,
                 w,
                 wwn,
-                e,
-                we,
                 wwe,
+                e,
+                ve,
+                vwe,
                 case
                     when weakness in ('no_events', 'no_failures') or w is null
                     then centre
                     else {{ eb_sql.off_bound(family, "centre + wd / w") }}
                 end as mean,
-                wdd - wd * wd / w as squares,
-                wn - wwn / w as from_noise,
-                nullif(greatest(we - wwe / w, 0), 0) as per_spread
+                vdd - wd / w * (2 * vd - v * wd / w) as squares,
+                vn - vwn / w as from_noise,
+                nullif(greatest(ve - vwe / w, 0), 0) as per_spread
             from {{ outline }} as outline
             left join sums on {{ eb_sql.same("outline.segment", "sums.segment") }}
         ),
@@ -75,14 +88,32 @@
             when is_weak then weak_spread else {{ eb_sql.feasible(family, "greatest(excess, 0)") }}
         end as spread,
         -- The variance of the estimated spread
-        2 * scale * scale * (e - we / w) / per_spread / per_spread as moments_variance,
+        2 * scale * scale * (e - ve / w) / per_spread / per_spread as moments_variance,
         -- The mean square of units' own weights, and the typical noise
-        power(used / scale, 2) * wwe / nullif(e, 0) as squared_weight,
+        power(used / scale, 2) * vwe / nullif(e, 0) as squared_weight,
         from_noise / per_spread as typical_noise,
         -- The variance of the mean is V(mean) * (spread * mean_share + mean_noise)
         wwe / w / w as mean_share,
         wwn / w / w as mean_noise
     from solved
+{% endmacro %}
+
+{# How many times more variable a unit's squared deviation is than under a normal law: one plus
+   half its excess kurtosis. With under one expected event it is nearly always small and now and then huge, so it must count for less:
+   otherwise a single 1 out of 1 would set the spread of a rare rate. #}
+{% macro square_tails(family, mean, spread, noise) %}
+    (
+        1
+        + {{ noise }}
+        * greatest(1 / {{ eb_sql.variance_function(family, mean) }} - {{ 6 * family.c }}, 0)
+        / 2
+        * power(
+            {{ eb_sql.headroom(family, spread) }}
+            * {{ noise }}
+            / {{ eb_sql.total_spread(family, spread, noise) }},
+            2
+        )
+    )
 {% endmacro %}
 
 {# A rate's spread is below 1, and k units cannot show it to be nearer than 1 / (k + 1). #}

@@ -64,7 +64,11 @@
         ),
         {{ eb_sql.summary_step(family, "eb__member_units", "eb__members") }},
         eb__leaves as {{ eb_sql.once() }} (
-            select up1, copies, raw, case when fits then {{ family.noise }} end as sampling
+            select
+                up1,
+                copies,
+                raw,
+                case when fits then {{ family.get("fit_noise", family.noise) }} end as sampling
             from eb__member_units as units
             left join
                 (

@@ -7,11 +7,6 @@
 
    Nodes also have `copies`, their ancestors up1..up3 and `root`, a `scale` for weights, and the
    `centre` and `dispersion` so far, which siblings share. #}
-{# V'(m) squared. #}
-{% macro squared_slope(family, m) %}
-    {{ return("power(1 - " ~ 2 * family.c ~ " * " ~ m ~ ", 2)" if family.counts else "0") }}
-{% endmacro %}
-
 {# A rate is never noisier than a single trial. #}
 {% macro node_noise(family, sampling, scatter, m) %}
     {% set noise = (
@@ -34,9 +29,19 @@
         family, eb_sql.node_noise(family, "sampling", "scatter", "centre")
     ) %}
     {% set origin = "0" if family.counts else "centre" %}
+    {% set held = "least(greatest(centre, 1e-30), " ~ (0.999999999 if family.c else 1e50) ~ ")" %}
+    {% set tails = eb_sql.square_tails(
+        family,
+        held,
+        "least(dispersion * "
+        ~ eb_sql.variance_function(family, held)
+        ~ (", 0.5e0)" if family.c else ", 1e100)"),
+        "sampling",
+    ) %}
     {% set sums = {
         "children": "sign(p)",
         "rooms": "sign(p) * room",
+        "tails": "sign(p) * room" ~ (" * " ~ tails if family.counts else ""),
         "w": "p",
         "wd": "p * (raw - " ~ origin ~ ")",
         "wdd": "p * (raw - " ~ origin ~ ") * (raw - " ~ origin ~ ")",

@@ -55,7 +55,10 @@
         weighted as (
             select
                 *,
+                -- Rare events make the squares worth fewer degrees of freedom
                 df
+                * rooms
+                / nullif(tails, 0)
                 * per_dispersion
                 / nullif(power(from_noise + dispersion * per_dispersion, 2), 0) as g
             from parts {{ eb_sql.fence() }}

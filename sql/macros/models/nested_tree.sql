@@ -42,7 +42,12 @@
                 members,
                 {% for level in range(4) %}
                     rank() over (
-                        order by {{ (["root"] + keys[level:] | reverse | list) | join(", ") }}
+                        order by
+                            {{
+                                (["root"] + keys[level:] | reverse | list) | join(
+                                    " asc nulls last, "
+                                )
+                            }} asc nulls last
                     ) as rank{{ level + 1 }},
                 {% endfor %}
                 root

@@ -39,7 +39,7 @@
                         fits,
                         copies,
                         raw,
-                        case when usable then {{ family.noise }} end as noise
+                        case when usable then {{ family.fit_noise }} end as noise
                     from {{ units }} as units
                     join eb__noise on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
                 ) as measured
