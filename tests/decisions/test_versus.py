@@ -159,3 +159,15 @@ def test_mass_piled_against_one(con, unit, control):
     assert row.eb_prob_better == pytest.approx(beyond(0), abs=1e-4)
     for end, chance in [(row.eb_diff_low, 0.975), (row.eb_diff_high, 0.025)]:
         assert beyond(end + 1e-4) < chance < beyond(end - 1e-4)
+
+
+def test_siblings_get_the_documented_conservative_interval(con):
+    rng = np.random.default_rng(0)
+    truth = np.repeat(rng.normal(0, 5, 600), 2) + rng.normal(0, 0.5, 1200)
+    [(width,)] = con.execute(
+        """with arms as (select unnest(?) as y, unnest(range(1200)) as id),
+        result as (from eb_effect_nested(arms, y, 1, id // 2))
+        select avg(eb_diff_high - eb_diff_low) from eb_versus(result, id % 2 = 0, per := id // 2)""",
+        [rng.normal(truth, 1).tolist()],
+    ).fetchall()
+    assert width == pytest.approx(4.3, abs=0.15)
