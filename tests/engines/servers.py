@@ -15,7 +15,7 @@ LOOPBACK = "127.0.0.1"
 def postgres_programs():
     """The folder of the server's programs. Debian keeps it off the PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return Path(found).parent
+    return Path(found).resolve().parent
 
 
 @contextmanager
