@@ -167,7 +167,8 @@ def test_siblings_get_the_documented_conservative_interval(con):
     [(width,)] = con.execute(
         """with arms as (select unnest(?) as y, unnest(range(1200)) as id),
         result as (from eb_effect_nested(arms, y, 1, id // 2))
-        select avg(eb_diff_high - eb_diff_low) from eb_versus(result, id % 2 = 0, per := id // 2)""",
+        select avg(eb_diff_high - eb_diff_low)
+        from eb_versus(result, id % 2 = 0, per := id // 2)""",
         [rng.normal(truth, 1).tolist()],
     ).fetchall()
     assert width == pytest.approx(4.3, abs=0.15)
