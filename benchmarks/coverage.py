@@ -18,4 +18,4 @@ for family, method in FITS:
             )
             cells.append(f"{100 * ours[0]:.1f} ({100 * textbook[0]:.0f})")
         extra = f"{ours[1] / textbook[1] - 1:.1%}"
-        print("", family, method, weight, *cells, extra, "", sep=" | ", flush=True)
+        print("|", " | ".join([family, method, str(weight), *cells, extra]), "|", flush=True)

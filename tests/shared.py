@@ -8,7 +8,7 @@ import pytest
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 # Those that the docs' examples read.
-DATASETS = ["batting_career", "drwho_episodes", "ecomm_customers"]
+DATASETS = ["batting_career", "brown_2005", "drwho_episodes", "ecomm_customers"]
 
 
 def path(name):

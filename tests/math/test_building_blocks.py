@@ -15,10 +15,9 @@ def evaluate(con, expression, x):
     return con.execute(f"select {expression} as y from points").df().y
 
 
-def test_log1p_and_expm1(con):
+def test_log1p(con):
     x = np.r_[SMALL, -SMALL, 0, 1, 30, 690]
     assert_allclose(evaluate(con, Macros("duckdb").log1p("x"), x), np.log1p(x), rtol=2e-15)
-    assert_allclose(evaluate(con, Macros("duckdb").expm1("x"), x), np.expm1(x), rtol=2e-15)
 
 
 def test_safe_exp(con):

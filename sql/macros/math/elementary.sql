@@ -37,28 +37,6 @@
     {{ return("(case when abs" ~ x ~ " < 1e-15 then " ~ x ~ " else " ~ exact ~ " end)") }}
 {% endmacro %}
 
-{# exp(x) - 1. #}
-{% macro expm1(x) %}
-    {% set x = "(" ~ x ~ ")" %}
-    {% set near = "2e0 / (1e0 / tanh(" ~ x ~ " / 2e0) - 1e0)" %}
-    {% set far = eb_sql.safe_exp(x) ~ " - 1e0" %}
-    {{
-        return(
-            "(case when abs"
-            ~ x
-            ~ " < 1e-15 then "
-            ~ x
-            ~ " when abs"
-            ~ x
-            ~ " < 1 then "
-            ~ near
-            ~ " else "
-            ~ far
-            ~ " end)"
-        )
-    }}
-{% endmacro %}
-
 {# ln(v) / (v - 1), which is 1 at v = 1. Times an exact v - 1, it is a logarithm that stays accurate
    near 1. #}
 {% macro log_slope(v) %}

@@ -33,7 +33,7 @@
         eb__roots as {{ eb_sql.once() }} (
             select
                 *,
-                row_number() over (order by segment) as root,
+                row_number() over (order by segment asc nulls last) as root,
                 {{ eb_sql.variance_function(family, "prior_mean") }} as root_v,
                 {{ "within_df" if modelled else eb_sql.double("null") }} as noise_df
             from {{ flat }} as flat
