@@ -70,7 +70,10 @@ def assert_same(got, expected, order, rtol=1e-8):
     for name in expected:
         if name.endswith("iterations"):  # rounding decides when a climb stops
             continue
-        if expected[name].dtype.kind == "f":
+        if name == "covariances":  # numbers as text, which each engine spells its own way
+            ours, theirs = (np.array(" ".join(t[name]).split(), float) for t in (got, expected))
+            assert_allclose(ours, theirs, rtol=rtol, atol=1e-14)
+        elif expected[name].dtype.kind == "f":
             numbers = got[name].astype(expected[name].dtype)
             assert_allclose(numbers, expected[name], rtol=rtol, atol=1e-200, err_msg=name)
         else:

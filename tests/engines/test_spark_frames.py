@@ -43,6 +43,15 @@ def test_moments_start_no_job_and_leave_nothing_behind(session):
     assert result.where("eb_low < eb_high").count() == 80
 
 
+def test_a_view_remembers_the_setting(spark, session):
+    key, value = spark.macros.spark_setting()
+    query = spark.sql("rate", "range(9)", successes="id", trials="20")
+    session.conf.set(key, value)
+    session.sql(f"create view rates as {query}")
+    session.conf.unset(key)
+    assert session.table("rates").where("eb_low < eb_high").count() == 9
+
+
 def test_names_and_values_stay_text(session):
     names = {"shop": "a.b `c` {d}", "g": "it's \\"}
     table = ordinary("effect").rename(columns=names).replace("it's [plain]", "\\' ${env:HOME}")
