@@ -77,7 +77,7 @@ def run(call: Call) -> DataFrame:
         query = _query(call, names, arguments, eb_sql_fit=fit, eb_sql_keep=keep)
         if fit.stage:
             fitted = views.enter_context(_view(_fitted(session, con, query, fit)))
-            query = query.replace(fit.marker, f"select /*+ broadcast(f) */ * from {fitted} as f")
+            query = query.replace(fit.marker, f"select * from {fitted}")
         if call.name.endswith("_regression_prior"):
             query = covariates.with_baselines(query, arguments["covariates"], _SPELLING.literal)
         return _sql(session, query)

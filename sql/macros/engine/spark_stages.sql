@@ -6,8 +6,7 @@
 
 {# Spark pastes a CTE into each place that reads it, and then optimises every copy on its own. Work
    is shared only where two shuffles or broadcasts come out identical. So stages are sealed, except
-   those with a row per unit: a pass over them should read only the columns that it needs.
-   fit_moments is open too, so that the hint of its last round reaches a join. #}
+   those with a row per unit: a pass over them should read only the columns that it needs. #}
 {% macro spark__stage(name, tables, settings) %}
     {% do eb_sql.before_model(name, "set " ~ eb_sql.spark_setting() | join(" = ")) %}
     {% set likelihood = eb_sql.family(settings[0]).likelihood.method if name == "fitted_priors" %}
@@ -15,17 +14,18 @@
         {{ return(eb_sql.fitted_elsewhere(name, tables, settings)) }}
     {% endif %}
     {% set query = eb_sql.default__stage(name, tables, settings) %}
-    {% set per_segment = ["mean_noise_model", "outline", "moment_round", "scoring_priors"] %}
-    {% if name in per_segment %}
-        {{ return("select /*+ broadcast(few) */ * from (" ~ eb_sql.sealed(query) ~ ") as few") }}
-    {% endif %}
     {% if name in eb_sql.kept_stages() %}
         {{ return(eb_sql.stage_mark(name) ~ query ~ eb_sql.stage_mark(name)) }}
     {% endif %}
-    {% set open = name in ["checked_rows", "regression_rows", "nested_rows", "fit_moments"] or (
+    {% set open = name in ["checked_rows", "regression_rows", "nested_rows"] or (
         name == "summarised" and not eb_sql.family(settings[0]).counts
     ) %}
     {{ return(query if open else eb_sql.sealed(query)) }}
+{% endmacro %}
+
+{# A hint counts only in the step that has the join. #}
+{% macro spark__broadcast(table) %}
+    {{ return("(select /*+ broadcast(few) */ * from " ~ table ~ " as few)") }}
 {% endmacro %}
 
 {# The optimiser moves no filter into a generator, and prunes no column from it. #}

@@ -17,6 +17,12 @@
 {% endmacro %}
 {% macro default__stepwise(source, query) %} {{ return(query) }} {% endmacro %}
 
+{# `table`, which has a row per segment, for a join to the units. Give it an alias. #}
+{% macro broadcast(table) %}
+    {{ return(adapter.dispatch("broadcast", "eb_sql")(table)) }}
+{% endmacro %}
+{% macro default__broadcast(table) %} {{ return(table) }} {% endmacro %}
+
 {# Has dbt run `statement` before the model that is being compiled, if there is one. Every query
    has exactly one of the two stages named here. #}
 {% macro before_model(stage, statement) %}

@@ -22,7 +22,8 @@
                 / greatest({{ eb_sql.total_spread(family, "spread", "noise") }}, 1e-6 * scale) as w
             from {{ sample }} as units
             join
-                {{ previous }} as previous on {{ eb_sql.same("units.segment", "previous.segment") }}
+                {{ eb_sql.broadcast(previous) }} as previous
+                on {{ eb_sql.same("units.segment", "previous.segment") }}
             where fits
         ),
         {% set e = eb_sql.headroom(family, "noise") %}

@@ -8,7 +8,9 @@
                 sum(copies * (raw - centre)) as total,
                 sum(copies * power(raw - centre, 2)) as squares
             from {{ sample }} as units
-            join {{ outline }} as outline on {{ eb_sql.same("units.segment", "outline.segment") }}
+            join
+                {{ eb_sql.broadcast(outline) }} as outline
+                on {{ eb_sql.same("units.segment", "outline.segment") }}
             where fits and not is_weak
             group by units.segment
         ),

@@ -41,7 +41,9 @@
                         raw,
                         case when usable then {{ family.fit_noise }} end as noise
                     from {{ units }} as units
-                    join eb__noise on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
+                    join
+                        {{ eb_sql.broadcast("eb__noise") }} as eb__noise
+                        on {{ eb_sql.same("units.segment", "eb__noise.segment") }}
                 ) as measured
         {% else %}
             select *, case when usable then {{ family.noise }} end as noise

@@ -44,7 +44,8 @@
 
 {% macro regression_scoring(family) %}
     eb__priors as ({{ eb_sql.stage("cell_priors", ["eb__cells", "eb__models"], [family.name]) }})
-    {{ eb_sql.scoring_query(family) }}
+    {# There may be a prior for every unit, which is too many to broadcast #}
+    {{ eb_sql.scoring_query(family) | replace(eb_sql.broadcast("eb__scoring"), "eb__scoring") }}
 {% endmacro %}
 
 {% macro regression_query(family_name, source, inputs, covariates, options) %}

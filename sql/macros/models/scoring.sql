@@ -71,7 +71,9 @@
                 {{ family.inputs | join(", ") }},
                 eb__scoring.*
             from {{ units if family.repeats else rows }} as units
-            join eb__scoring on {{ eb_sql.same("segment", "prior_segment") }}
+            join
+                {{ eb_sql.broadcast("eb__scoring") }} as eb__scoring
+                on {{ eb_sql.same("segment", "prior_segment") }}
         )
     select {{ eb_sql.result_columns(family, source.row) }}
     from
