@@ -17,7 +17,7 @@ VAST = ["rare", "huge", "huge and close", "huge and equal"]
 
 @pytest.fixture
 def compare(duck):
-    def compare(engine, macro, *tables, order="id", rtol=1e-8, **arguments):
+    def compare(engine, macro, *tables, order="id", loose=None, **arguments):
         names = [f"table{number}" for number in range(len(tables))]
         results = []
         for each in (duck, engine):
@@ -26,7 +26,11 @@ def compare(duck):
             # A subquery, like an ephemeral model, has no row type of its own on PostgreSQL.
             sources = [f"(select * from {name})" for name in names]
             results.append(each.fetch(each.sql(macro, *sources, **arguments)))
-        assert_same(results[1], results[0], order, rtol)
+        if loose:  # the segments that cannot meet 1e-8, each with the tolerance that it does meet
+            for segment, rtol in loose.items():
+                assert_same(*(t[t.g == segment] for t in results[::-1]), order, rtol)
+            results = [t[~t.g.isin(loose)] for t in results]
+        assert_same(results[1], results[0], order)
         return results[1]
 
     return compare
@@ -42,15 +46,11 @@ def test_moments(compare, engine, family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_likelihood(compare, postgres, family, plug_in):
     options = {"method": LIKELIHOOD[family], "plug_in": plug_in}
-    table = everything(family)
-    table = table[~table.g.isin(VAST)] if family == "rate" else table
-    compare(postgres, family, table, **INPUTS[family], **LENIENT, **options)
-
-
-def test_likelihood_of_a_billion_trials_or_more(compare, postgres):
-    """The slope is a difference of vast terms, so the order of a sum moves the peak."""
-    table = everything("rate").query("g in @VAST")
-    compare(postgres, "rate", table, **INPUTS["rate"], per="g", method="mle", rtol=1e-3)
+    # With a billion trials the slope is a difference of vast terms, so rounding moves the peak.
+    loose = dict.fromkeys(VAST, 1e-3) if family == "rate" else None
+    compare(
+        postgres, family, everything(family), **INPUTS[family], **LENIENT, **options, loose=loose
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,10 @@ def test_nesting(compare, engine, family, parent):
     table = everything(family)
     table = table.assign(shop=table.index // 4, town=table.index // 12)
     table = pd.concat([ordinary(family).assign(g="tree"), table], ignore_index=True)
-    compare(engine, f"{family}_nested", table, **INPUTS[family], parent=parent, **LENIENT)
+    # With 1e12 trials, close siblings' squares cancel, and the order of a sum shows at 1e-7.
+    loose = {"huge and close": 1e-5}
+    options = {**INPUTS[family], "parent": parent, **LENIENT}
+    compare(engine, f"{family}_nested", table, **options, loose=loose)
 
 
 @pytest.mark.parametrize(("macro", "threshold"), [("above", "cut"), ("below", 0.25)])
