@@ -1,4 +1,4 @@
-{# Every family is a case of Morris's (1983) quadratic variance model. A unit has a `raw` value
+{# Every family is a case of Morris's (1982) quadratic variance model. A unit has a `raw` value
    and a `noise` level, a prior has a mean m and a `spread` s, and
 
        prior variance  = V(m) * s
