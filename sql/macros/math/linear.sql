@@ -1,6 +1,6 @@
 {# Linear algebra on arrays of doubles. A matrix of `width` rows is one array, row after row.
    Arguments are repeated in the result, so pass columns. The engines' spellings are in
-   linear_engines.sql. #}
+   engine/arrays.sql. #}
 {# A matrix made ready for `matrix_times`. Do this before a join to many rows: slicing is slow. #}
 {% macro matrix_rows(matrix) %}
     {{ return(adapter.dispatch("matrix_rows", "eb_sql")(matrix)) }}
