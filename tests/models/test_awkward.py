@@ -158,3 +158,8 @@ def test_a_segment_with_nothing_to_fit(con, family):
     got = call(con, family, simulate(family, 8, segments=2), "per := g, fit_where := g = 0")
     assert set(got.eb_status[got.g == 1]) == {"no_fit_rows"}
     assert np.isfinite(got[NUMBERS]).all(axis=None)
+
+
+def test_reml_converges_where_the_likelihood_is_flat(con):
+    table = pd.DataFrame({"y": [0, 0, -1], "se": [0.001, 30, 1]})
+    assert call(con, "effect", table, "method := 'reml'", "_prior").converged.all()

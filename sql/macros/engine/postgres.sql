@@ -1,4 +1,4 @@
-{# PostgreSQL's spelling of primitives.sql and planning.sql. #}
+{# PostgreSQL's spelling of the primitives. #}
 {% macro postgres__type_double() %} {{ return("double precision") }} {% endmacro %}
 
 {# There is no try_cast, and no one cast that every type allows, so values go through text. The

@@ -28,12 +28,13 @@
         ]
         + algebra.fixed
     ) | join(", ") %}
-    {# The error after the last step is about its square #}
+    {# The error after the last step is about its square. Along a ridge that is flat to within the
+       margin of acceptance, steps can wander for ever, and have nothing to gain #}
     {% set tolerance = algebra.tolerance %}
     {% set settled = (
-        "abs(stride) < "
+        "(abs(stride) < "
         ~ tolerance
-        ~ " and "
+        ~ " or iterations > 30 and abs(score) < 1e-8) and "
         ~ (
             "gain < 1e-10 * units * trial_scale"
             if restricted

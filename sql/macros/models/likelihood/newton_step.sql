@@ -90,7 +90,7 @@
         {% else %}
             select *, 1 / greatest(movement / (2 + iterations), 1) as reach
             from ({{ algebra.movement }}) as moved
-        {% endif %} {{ eb_sql.fence() }}
+            {% endif %} {{ eb_sql.fence() }}
     )
 {% endmacro %}
 
