@@ -25,7 +25,7 @@ def test_safe_exp(con):
     assert_allclose(found, [0, np.e, np.exp(700), np.nan])
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "spark"])
+@pytest.mark.parametrize("engine", ["duckdb", "postgres"])
 def test_stirling_remainder_with_and_without_lgamma(con, engine):
     x = np.r_[np.geomspace(1e-9, 1e15, 200), 7.999, 8]
     expected = [
