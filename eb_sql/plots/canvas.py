@@ -24,7 +24,7 @@ def require_matplotlib() -> None:
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise Error("plots and reports need matplotlib: pip install 'eb-sql[plot]'") from None
+        raise Error("plots and reports need matplotlib: pip install matplotlib") from None
 
 
 def prepared(ax: Axes | None, family: str, values_on: str) -> Axes:
