@@ -69,5 +69,5 @@ def test_refusals(monkeypatch):
     with pytest.raises(eb_sql.Error, match="top must be"):
         plots.intervals(result, top=0)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(eb_sql.Error, match=r"pip install 'eb-sql\[plot\]'"):
+    with pytest.raises(eb_sql.Error, match="pip install matplotlib"):
         plots.funnel(result, "n")
