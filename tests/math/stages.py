@@ -11,7 +11,8 @@ from eb_sql.templates import Macros
 
 @cache
 def query(stage, route="sql"):
-    return getattr(Macros("duckdb", {"eb_sql_quantile": route}), stage)("numbered")
+    tables = ["numbered", "level"] if stage.endswith("interval") else ["numbered"]
+    return getattr(Macros("duckdb", {"eb_sql_quantile": route}), stage)(*tables)
 
 
 def run(con, stage, route="sql", **columns):
@@ -20,7 +21,12 @@ def run(con, stage, route="sql", **columns):
 
 
 def intervals(con, family, a, b, tail, route="sql"):
-    return run(con, f"{family}_interval", route, a=a, b=b, tail=tail, z=-ndtri(tail))
+    set_level(con, tail)
+    return run(con, f"{family}_interval", route, a=np.asarray(a, float), b=np.asarray(b, float))
+
+
+def set_level(con, tail):
+    con.register("level", pd.DataFrame({"tail": [tail], "z": [-ndtri(tail)]}))
 
 
 def log_uniform(seed, low, high, size):

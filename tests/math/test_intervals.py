@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 from tests.math.reference import is_quantile
-from tests.math.stages import intervals, log_uniform, query
+from tests.math.stages import intervals, log_uniform, query, set_level
 
 FAMILIES = ["beta", "gamma"]
 TAILS = [1e-10, 1e-5, 0.005, 0.025, 0.25, 0.5]
@@ -56,7 +56,9 @@ def test_vanishing_shapes_put_all_the_mass_at_the_ends(con):
 
 def test_huge_shapes_reach_their_limits(con):
     normal = intervals(con, "beta", [1e15], [3e15], 0.025)
-    assert_allclose(normal.high - 0.25, normal.z * np.sqrt(0.25 * 0.75 / 4e15), rtol=1e-5)
+    assert_allclose(
+        normal.high - 0.25, special.ndtri(0.975) * np.sqrt(0.25 * 0.75 / 4e15), rtol=1e-5
+    )
     scaled = intervals(con, "beta", [2.0, 2.0], [1e18, 1e200], 0.025)
     assert_allclose(scaled.high * scaled.b, stats.gamma.isf(0.025, 2), rtol=1e-9)
     assert_allclose(intervals(con, "gamma", [1e200], [1e199], 0.025).low, 10)
@@ -64,13 +66,15 @@ def test_huge_shapes_reach_their_limits(con):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_columns_pass_through_and_null_gives_null(con, family):
+    set_level(con, 0.025)
     con.execute("""
         create temp table numbered as
-        select {'low': 'kept'} as payload, a, b, 0.025 as tail, 1.959963984540054 as z
+        select {'low': 'kept'} as payload, a::double as a, b::double as b
         from (values (2, 3), (null, 3), (2, null), (null, null)) shapes(a, b)
     """)
     found = con.execute(f"from ({query(f'{family}_interval')}) order by a + b").df()
-    assert list(found) == ["payload", "a", "b", "tail", "z", "low", "high"]
+    grid = ["tail", "place"] if family == "gamma" else []
+    assert list(found) == ["payload", "a", "b", *grid, "low", "high"]
     assert list(found.payload) == [{"low": "kept"}] * 4
     assert list(found.low.isna()) == list(found.high.isna()) == [False, True, True, True]
     con.execute("delete from numbered")

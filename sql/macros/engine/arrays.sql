@@ -37,6 +37,14 @@
     {{ return("transform(sequence(1, " ~ size ~ "), " ~ index ~ " -> " ~ formula ~ ")") }}
 {% endmacro %}
 
+{# In a select list: a row for each whole number from 0 to `last`. #}
+{% macro counting_to(last) %}
+    {{ return(adapter.dispatch("counting_to", "eb_sql")(last)) }}
+{% endmacro %}
+{% macro default__counting_to(last) %} unnest(generate_series(0, {{ last }})) {% endmacro %}
+{% macro postgres__counting_to(last) %} generate_series(0, {{ last }}) {% endmacro %}
+{% macro spark__counting_to(last) %} explode(sequence(0, {{ last }})) {% endmacro %}
+
 {# Positions count from 1. #}
 {% macro element(array, index) %}
     {{ return(adapter.dispatch("element", "eb_sql")(array, index)) }}

@@ -43,10 +43,28 @@
         )
     }}
 {% endmacro %}
+{# A column is dropped after its last use, since planning pays for each one that a layer passes on. #}
 {% macro default__extended(source, layers, outputs, without="exclude") %}
-    {% set first = "select given.*, " ~ eb_sql.select_list(layers[0]) ~ " from " ~ source %}
-    select * {{ without }} ({{ layers | map("join", ", ") | join(", ") }}), {{ outputs }}
-    from ({{ eb_sql.stacked(first, layers[1:]) }}) step
+    {% set lists = [] %}
+    {% for layer in layers %} {% do lists.append(eb_sql.select_list(layer)) %} {% endfor %}
+    {% do lists.append(outputs) %}
+    {% set queries, held = ["select given.*, " ~ lists[0] ~ " from " ~ source], [] %}
+    {% for layer in layers %}
+        {% do held.extend(layer) %}
+        {% set spent = held | reject("in", lists[loop.index + 1 :] | join(" ")) | list %}
+        {% for name in spent %} {% do held.remove(name) %} {% endfor %}
+        {% set kept = "* " ~ without ~ " (" ~ spent | join(", ") ~ ")" if spent else "*" %}
+        {% do queries.append(
+            "select "
+            ~ kept
+            ~ ", "
+            ~ lists[loop.index]
+            ~ "\nfrom ("
+            ~ queries[-1]
+            ~ ") step"
+        ) %}
+    {% endfor %}
+    {{ return(queries[-1]) }}
 {% endmacro %}
 {% macro spark__extended(source, layers, outputs) %}
     {{ return(eb_sql.default__extended(source, layers, outputs, "except")) }}

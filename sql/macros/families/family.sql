@@ -19,7 +19,11 @@
 {% macro family(name) %} {{ return(eb_sql[name ~ "_family"]()) }} {% endmacro %}
 
 {% macro variance_function(family, m) %}
-    {{ return("(" ~ m ~ " * " ~ eb_sql.headroom(family, m) ~ ")" if family.counts else "1") }}
+    {{
+        return(
+            "(" ~ eb_sql.product([m, eb_sql.headroom(family, m)]) ~ ")" if family.counts else "1"
+        )
+    }}
 {% endmacro %}
 
 {# V'(m) squared. #}
@@ -28,7 +32,9 @@
 {% endmacro %}
 
 {# 1 - c * x #}
-{% macro headroom(family, x) %} {{ return("(1 - " ~ x ~ ")" if family.c else "1") }} {% endmacro %}
+{% macro headroom(family, x) %}
+    {{ return("(1e0 - " ~ x ~ ")" if family.c else "1") }}
+{% endmacro %}
 
 {# A mean that has not rounded onto the upper bound, where V would be 0. #}
 {% macro off_bound(family, mean) %}
@@ -37,7 +43,11 @@
 
 {# The variance of a raw value about the prior mean, over V(m). #}
 {% macro total_spread(family, spread, noise) %}
-    {{ return("(" ~ spread ~ " + " ~ eb_sql.headroom(family, spread) ~ " * " ~ noise ~ ")") }}
+    {{
+        return(
+            "(" ~ spread ~ " + " ~ eb_sql.product([eb_sql.headroom(family, spread), noise]) ~ ")"
+        )
+    }}
 {% endmacro %}
 
 {# True for NaN too, which every engine sorts above all numbers. Fourth powers of anything

@@ -9,6 +9,11 @@
     {{ return("(" ~ terms | join("+" ~ x ~ "*(") ~ ")" * terms | length) }}
 {% endmacro %}
 
+{# The product of `factors`. Those that are 1 are left out, since the engine would multiply by them. #}
+{% macro product(factors) %}
+    {{ return(factors | reject("eq", "1") | join(" * ") or "1") }}
+{% endmacro %}
+
 {# A number as a floating-point literal, not a decimal. #}
 {% macro real(number) %}
     {{ return(number ~ ("" if "e" in number | string else "e0")) }}

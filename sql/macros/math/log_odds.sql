@@ -35,8 +35,8 @@
                 held,
                 {
                     "size": "{a} * {b} / ({a} + {b})",
-                    "s2": "1 / {a} + 1 / {b}",
-                    "s": "sqrt(1 / {a} + 1 / {b})",
+                    "s2": "1e0 / {a} + 1e0 / {b}",
+                    "s": "sqrt(1e0 / {a} + 1e0 / {b})",
                     "d": "({b} - {a}) / ({a} + {b})",
                     "d2": "({b} - {a}) / ({a} + {b}) * (({b} - {a}) / ({a} + {b}))",
                 },
@@ -49,7 +49,7 @@
 {% macro log_peak() %}
     {{
         return(
-            "ln({size} / 6.283185307179586e0) / 2 + "
+            "ln({size} / 6.283185307179586e0) / 2e0 + "
             ~ eb_sql.stirling_remainder("{a} + {b}")
             ~ " - "
             ~ eb_sql.stirling_remainder("{a}")
@@ -61,8 +61,8 @@
 
 {# Far to the left, ln P(U < u) = a u - this. With the shapes swapped it serves the right. #}
 {% macro power_law_offset(a, b) %}
-    {% set slope = eb_sql.log_slope("1 + " ~ a ~ " / " ~ b) %}
-    {{ return("ln(" ~ a ~ ") - {peak} - " ~ a ~ " * (1 + " ~ a ~ " / " ~ b ~ ") * " ~ slope) }}
+    {% set slope = eb_sql.log_slope("1e0 + " ~ a ~ " / " ~ b) %}
+    {{ return("ln(" ~ a ~ ") - {peak} - " ~ a ~ " * (1e0 + " ~ a ~ " / " ~ b ~ ") * " ~ slope) }}
 {% endmacro %}
 
 {# How far the log density at {r} lies below {peak}. {stretch} is (1 - mean) / (1 - x). #}
@@ -73,7 +73,7 @@
         ~ eb_sql.log_slope("{stretch} / {r}")
         ~ " / {r}"
     ) %}
-    {{ return("{size} * ({r} - 1) * (" ~ slopes ~ ")") }}
+    {{ return("{size} * ({r} - 1e0) * (" ~ slopes ~ ")") }}
 {% endmacro %}
 
 {# {drop}, and the arguments of the continued fraction that converges quickly at {r}. That is the
@@ -81,7 +81,7 @@
 {% macro fraction_steps() %}
     {% set side = {
         "stretch": "({b} + {a} * {r}) / ({a} + {b})",
-        "flip": "{r} * {a} * ({b} + 3) > {b} * ({a} + 3)",
+        "flip": "{r} * {a} * ({b} + 3e0) > {b} * ({a} + 3e0)",
     } %}
     {% set arguments = {
         "drop": eb_sql.log_drop(),
@@ -95,15 +95,15 @@
 {# The logarithm of that tail's area, by Gauss's fraction for 2F1(1 - b, 1; a + 1; -odds). Sixteen
    pairs of terms suffice except at the centre of large shapes, which the expansions serve. #}
 {% macro log_near_area() %}
-    {% set odd = "({first} + <k>) * (<k> + 1 - {second}) * {odds}" %}
-    {% set even = "(<k> + 1) * ({first} + {second} + <k>) * {odds}" %}
+    {% set odd = "({first} + <k>) * (<k> + 1e0 - {second}) * {odds}" %}
+    {% set even = "(<k> + 1e0) * ({first} + {second} + <k>) * {odds}" %}
     {% set pair = (
-        "{first} + 2 * <k> + "
+        "{first} + 2e0 * <k> + "
         ~ odd
-        ~ " / ({first} + 2 * <k> + 1 + "
+        ~ " / ({first} + 2e0 * <k> + 1e0 + "
         ~ even
         ~ " / <so_far>)"
     ) %}
-    {% set fraction = eb_sql.fold(pair, range(15, -1, -1), "{first} + 32") %}
-    {{ return("{peak} - {drop} + ln((1 + {odds}) / (" ~ fraction ~ "))") }}
+    {% set fraction = eb_sql.fold(pair, range(15, -1, -1), "{first} + 32e0") %}
+    {{ return("{peak} - {drop} + ln((1e0 + {odds}) / (" ~ fraction ~ "))") }}
 {% endmacro %}

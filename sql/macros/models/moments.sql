@@ -4,51 +4,69 @@
    what is left, and may be negative. The same sums give the errors of the estimates. #}
 {% macro moment_round(sample, outline, previous, family_name) %}
     {% set family = eb_sql.family(family_name) %}
+    {% set v = "v" if family.counts else "w" %}
+    {% set e = eb_sql.headroom(family, "noise") %}
+    {% set terms = {
+        "w": ["cw"],
+        "wd": ["cw", "deviation"],
+        "wwn": ["cw", "w", "noise"],
+        "wwe": ["cw", "w", e],
+        "v": ["c" ~ v],
+        "vd": ["c" ~ v, "deviation"],
+        "vdd": ["c" ~ v, "deviation", "deviation"],
+        "vn": ["c" ~ v, "noise"],
+        "vwn": ["c" ~ v, "w", "noise"],
+        "ve": ["c" ~ v, e],
+        "vwe": ["c" ~ v, "w", e],
+        "e": ["copies / tails" if family.counts else "copies", e],
+    } %}
     with
+        guesses as (
+            select
+                segment,
+                centre,
+                scale,
+                spread
+                {% if family.counts %}, {{ eb_sql.rarity(family, "centre") }} as rarity {% endif %}
+            from {{ previous }} as previous
+        ),
         weighted as (
             select
                 units.segment,
                 copies,
-                spread,
                 raw - centre as deviation,
                 {% if family.counts %}
-                    {{ eb_sql.square_tails(family, "centre", "spread", "noise") }} as tails,
+                    {{ eb_sql.square_tails(family, "rarity", "spread", "noise") }} as tails,
                 {% endif %}
                 -- A single trial has the variance that its mean implies, and says nothing of spread
-                {% if family.c %} least(noise, 1)
+                {% if family.c %} least(noise, 1e0)
                 {% else %} noise
                 {% endif %} as noise,
                 scale
-                / greatest({{ eb_sql.total_spread(family, "spread", "noise") }}, 1e-6 * scale) as w
+                / greatest({{ eb_sql.total_spread(family, "spread", "noise") }}, 1e-6 * scale) as w,
+                spread
             from {{ sample }} as units
             join
-                {{ eb_sql.broadcast(previous) }} as previous
-                on {{ eb_sql.same("units.segment", "previous.segment") }}
+                {{ eb_sql.broadcast("guesses") }} as guesses
+                on {{ eb_sql.same("units.segment", "guesses.segment") }}
             where fits
         ),
-        {% set e = eb_sql.headroom(family, "noise") %}
         {# v is w for the squares, less what their heavy tails cost #}
-        {% set v = "v" if family.counts else "w" %}
         sums as (
             select
                 segment,
-                max(spread) as used,
-                sum(copies * w) as w,
-                sum(copies * w * deviation) as wd,
-                sum(copies * w * w * noise) as wwn,
-                sum(copies * w * w * {{ e }}) as wwe,
-                sum(copies * {{ v }}) as v,
-                sum(copies * {{ v }} * deviation) as vd,
-                sum(copies * {{ v }} * deviation * deviation) as vdd,
-                sum(copies * {{ v }} * noise) as vn,
-                sum(copies * {{ v }} * w * noise) as vwn,
-                sum(copies * {{ v }} * {{ e }}) as ve,
-                sum(copies * {{ v }} * w * {{ e }}) as vwe,
-                sum(copies {% if family.counts %} / tails {% endif %} * {{ e }}) as e
+                {% for name, factors in terms.items() %}
+                    sum({{ eb_sql.product(factors) }}) as {{ name }},
+                {% endfor %}
+                max(spread) as used
             from
-                {% if family.counts %}
-                    (select *, w / tails as v from weighted) as
-                {% endif %} weighted
+                (
+                    select
+                        *,
+                        copies * w as cw
+                        {% if family.counts %}, copies * w / tails as cv {% endif %}
+                    from weighted
+                ) as weighted
             group by segment
         ),
         centred as (
@@ -100,21 +118,23 @@
 {% endmacro %}
 
 {# How many times more variable a unit's squared deviation is than under a normal law: one plus
-   half its excess kurtosis. With under one expected event it is nearly always small and now and then huge, so it must count for less:
-   otherwise a single 1 out of 1 would set the spread of a rare rate. #}
-{% macro square_tails(family, mean, spread, noise) %}
-    (
-        1
-        + {{ noise }}
-        * greatest(1 / {{ eb_sql.variance_function(family, mean) }} - {{ 6 * family.c }}, 0)
-        / 2
-        * power(
-            {{ eb_sql.headroom(family, spread) }}
-            * {{ noise }}
-            / {{ eb_sql.total_spread(family, spread, noise) }},
-            2
-        )
-    )
+   half its excess kurtosis. With under one expected event it is nearly always small and now and
+   then huge, so it must count for less: otherwise a single 1 out of 1 would set the spread of a
+   rare rate. #}
+{% macro square_tails(family, rarity, spread, noise) %}
+    {% set pull = (
+        "("
+        ~ eb_sql.product([eb_sql.headroom(family, spread), noise])
+        ~ " / "
+        ~ eb_sql.total_spread(family, spread, noise)
+        ~ ")"
+    ) %}
+    (1e0 + {{ noise }} * {{ rarity }} * {{ pull }} * {{ pull }})
+{% endmacro %}
+
+{# Half the excess kurtosis of a count's noise, for each unit of that noise. #}
+{% macro rarity(family, mean) %}
+    greatest(0.5e0 / {{ eb_sql.variance_function(family, mean) }} - {{ 3 * family.c }}e0, 0e0)
 {% endmacro %}
 
 {# A rate's spread is below 1, and k units cannot show it to be nearer than 1 / (k + 1). #}

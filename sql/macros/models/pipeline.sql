@@ -24,7 +24,8 @@
 
 {% macro summary_step(family, name, rows) %}
     {{ name }} as {{ eb_sql.once() if family.repeats else eb_sql.repeated() }} (
-        {{ eb_sql.stage("summarised", [rows], [family.name]) }}
+        {% set units = eb_sql.stage("summarised", [rows], [family.name]) %}
+        {{ eb_sql.many_rows("(" ~ units ~ ")") if family.repeats else units }}
     )
 {% endmacro %}
 

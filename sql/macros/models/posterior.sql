@@ -90,38 +90,49 @@
         )
 {% endmacro %}
 
-{# The posterior, with its interval and status. #}
-{% macro shrunk(units, family_name) %}
+{# The posterior, with its interval and status. Of the columns of `units`, only what identifies a
+   row is passed on. #}
+{% macro shrunk(units, level, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set modelled = family.noise_model is defined %}
-    {{ eb_sql.posterior_steps(units, family) }}
-    select
-        *,
-        {% if family.counts %}
-            case when t = 0 then eb_estimate else low end as eb_low,
-            case when t = 0 then eb_estimate else high end as eb_high,
+    {{ eb_sql.posterior_steps(units, family) }},
+    eb__shown as (
+        select
+            {{ (["segment"] + family.inputs if family.repeats else ["source_row"]) | join(", ") }},
+            eb_raw,
+            eb_estimate,
+            eb_sd,
+            eb_weight,
+            {% if family.counts %} a, b, case when t = 0 then eb_estimate end as point, {% endif %}
+            case when valid then prior_mean end as eb_prior_mean,
+            case
+                when not valid
+                then 'invalid'
+                when eb_raw is null
+                then 'no_data'
+                {% if modelled %} when noise is null then 'no_variance' {% endif %}
+                else prior_status
+            end as eb_status
+        from eb__posteriors {{ eb_sql.fence() }}
+    )
+    {% if family.counts %}
+        select
+            *,
+            coalesce(low, point) as eb_low,
+            coalesce(high, point) as eb_high,
             a as eb_alpha,
-            b as eb_beta,
-        {% else %} eb_estimate - z * eb_sd as eb_low, eb_estimate + z * eb_sd as eb_high,
-        {% endif %}
-        case when valid then prior_mean end as eb_prior_mean,
-        case
-            when not valid
-            then 'invalid'
-            when eb_raw is null
-            then 'no_data'
-            {% if modelled %} when noise is null then 'no_variance' {% endif %}
-            else prior_status
-        end as eb_status
-    from
-        {% if family.counts %}
+            b as eb_beta
+        from
             (
                 {{
                     eb_sql.stage(
-                        "beta_interval" if family.c else "gamma_interval", ["eb__posteriors"]
+                        "beta_interval" if family.c else "gamma_interval", ["eb__shown", level]
                     )
                 }}
             ) as intervals
-        {% else %} eb__posteriors
-        {% endif %}
+    {% else %}
+        select *, eb_estimate - z * eb_sd as eb_low, eb_estimate + z * eb_sd as eb_high
+        from eb__shown
+        cross join {{ eb_sql.broadcast(level) }} as level
+    {% endif %}
 {% endmacro %}

@@ -3,11 +3,10 @@
 {% macro scoring_priors(priors, settings, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     with
-        eb__tail as (select tail as p, tail, plug_in as asked from {{ settings }} as settings),
         modes as (
-            select priors.*, tail, - z as z, asked, coalesce(asked, plug_in) as textbook
+            select priors.*, coalesce(settings.plug_in, priors.plug_in) as textbook
             from {{ priors }} as priors
-            cross join ({{ eb_sql.stage("normal_deviate", ["eb__tail"]) }}) as deviate
+            cross join {{ settings }} as settings
         )
     select
         segment as prior_segment,
@@ -30,9 +29,7 @@
                 else {{ eb_sql.student_inflation("greatest(within_df, 1)") }}
             end as inflation,
         {% endif %}
-        status as prior_status,
-        tail,
-        z
+        status as prior_status
     from modes
 {% endmacro %}
 
@@ -60,6 +57,11 @@
     {% set family = eb_sql.family(family_name) %}
     {% set source = eb_sql.retyped("source_row", "select source_row from " ~ rows) %}
     with
+        eb__tail as (select tail as p from {{ settings }} as settings),
+        eb__level as (
+            select p as tail, - z as z
+            from ({{ eb_sql.stage("normal_deviate", ["eb__tail"]) }}) as deviate
+        ),
         eb__scoring as {{ eb_sql.once() }} (
             {{ eb_sql.stage("scoring_priors", [priors, settings], [family_name]) }}
         ),
@@ -81,7 +83,7 @@
             {{ rows }} as checked
         join
     {% endif %}
-        ({{ eb_sql.stage("shrunk", ["eb__paired"], [family_name]) }}) as posterior
+        ({{ eb_sql.stage("shrunk", ["eb__paired", "eb__level"], [family_name]) }}) as posterior
         {% if family.repeats %}
             on {{ eb_sql.same("checked.segment", "posterior.segment") }}
             {% for key in eb_sql.pair_keys(family, "checked") %}

@@ -2,9 +2,8 @@
 {% macro fit_likelihood(sample, outline, family_name) %}
     {% set prefix = eb_sql.family(family_name).likelihood.macros %}
     with
-        eb__many as {{ eb_sql.repeated() }} ({{ eb_sql.many_rows(sample) }}),
         eb__moments as {{ eb_sql.once() }} (
-            {{ eb_sql.stage("fit_moments", ["eb__many", outline], [family_name]) }}
+            {{ eb_sql.stage("fit_moments", [sample, outline], [family_name]) }}
         ),
         eb__pieces as {{ eb_sql.once() }} (
             {{ eb_sql[prefix ~ "_pieces"](sample, "segment", true) }}
@@ -19,7 +18,7 @@
         eb__peak as {{ eb_sql.once() }} (
             {{ eb_sql.highest_peak("climbed", "eb__moments", "eta", prefix) }}
         )
-        {{ eb_sql.stage("likelihood_errors", ["eb__many", outline, "eb__peak"], [family_name]) }}
+        {{ eb_sql.stage("likelihood_errors", [sample, outline, "eb__peak"], [family_name]) }}
 {% endmacro %}
 
 {# Where to start: at the moments. A likelihood that `is_vague` can have two peaks, so starts 2 and

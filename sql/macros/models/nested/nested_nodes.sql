@@ -32,7 +32,7 @@
     {% set held = "least(greatest(centre, 1e-30), " ~ (0.999999999 if family.c else 1e50) ~ ")" %}
     {% set tails = eb_sql.square_tails(
         family,
-        held,
+        eb_sql.rarity(family, held),
         "least(dispersion * "
         ~ eb_sql.variance_function(family, held)
         ~ (", 0.5e0)" if family.c else ", 1e100)"),
