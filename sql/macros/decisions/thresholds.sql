@@ -35,9 +35,12 @@
         ),
 
         {# A point mass, or a threshold outside the support, leaves no doubt. #}
-        routed as {{ eb_sql.repeated() }} (
+        routed as {{ eb_sql.once() }} (
             select
-                *,
+                {{ case }},
+                setting,
+                copies,
+                x,
                 case
                     when sd = 0 or not {{ eb_sql.is_finite("x") }}
                     then 'certain'
@@ -89,14 +92,12 @@
         )
 
     {# The q-value is the mean error probability of all units at least as sure (Storey 2003).
-       The default frame takes in ties. Decimals add up the same in any order. #}
+       The default frame takes in ties. #}
     select
         {{ case }},
         prob as eb_prob,
         least(
-            doubt,
-            {{ eb_sql.double("sum(cast(doubt * copies as decimal(38, 27))) over surer") }}
-            / sum(copies) over surer
+            doubt, {{ eb_sql.exact_sum("doubt * copies", "over surer") }} / sum(copies) over surer
         ) as eb_qvalue
     from chances
     window surer as (partition by segment order by doubt asc nulls last)

@@ -34,6 +34,18 @@
 {% endmacro %}
 {% macro default__is_finite(value) %} {{ return("isfinite(" ~ value ~ ")") }} {% endmacro %}
 
+{# A sum in fixed point, which is the same in any order. It resolves 1e-27, and holds up to 1e11. #}
+{% macro exact_sum(value, window) %}
+    {{ return(adapter.dispatch("exact_sum", "eb_sql")(value, window)) }}
+{% endmacro %}
+{% macro default__exact_sum(value, window) %}
+    {{ return(eb_sql.double("sum(cast(" ~ value ~ " as decimal(38, 27))) " ~ window)) }}
+{% endmacro %}
+{# DuckDB is slow to convert wide decimals. #}
+{% macro duckdb__exact_sum(value, window) %}
+    (cast(sum(cast({{ value }} * 1e27 as hugeint)) {{ window }} as double) / 1e27)
+{% endmacro %}
+
 {# Equality under which NULL equals NULL, in a form that the engine can hash. #}
 {% macro same(a, b) %} {{ return(adapter.dispatch("same", "eb_sql")(a, b)) }} {% endmacro %}
 {% macro default__same(a, b) %}

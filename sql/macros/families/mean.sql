@@ -2,7 +2,6 @@
    is shrunk toward the segment's pooled one, which counts as `variance_df` further measurements;
    NULL there means that the pooled variance serves for all, and 0 that each unit keeps its own. #}
 {% macro mean_family() %}
-    {% set df = eb_sql.mean_df() %}
     {# Two sets of measurements, a and b, as one (Chan, Golub and LeVeque 1979) #}
     {% set squares = "(a.n - 1) * coalesce(a.variance, 0) + (b.n - 1) * coalesce(b.variance, 0)" %}
     {% set merged = {
@@ -54,19 +53,17 @@
 {# The squared standard error of a mean: from the pooled variance alone where `pooled`. The fit
    pools sooner than the scores do, since a small bias in every unit's weight adds up there. #}
 {% macro mean_noise(pooled) %}
-    {% set df = eb_sql.mean_df() %}
     case
         when {{ pooled }}
         then within_variance
-        else
-            (variance_df * coalesce(within_variance, 0) + {{ df }} * coalesce(variance, 0))
-            / nullif(variance_df + {{ df }}, 0)
+        when n > 1 and variance is not null
+        then
+            (variance_df * coalesce(within_variance, 0) + (n - 1) * variance)
+            / (variance_df + (n - 1))
+        when variance_df > 0
+        then coalesce(within_variance, 0)
     end
     / n
-{% endmacro %}
-
-{% macro mean_df() %}
-    {{ return("(case when n > 1 and variance is not null then n - 1 else 0 end)") }}
 {% endmacro %}
 
 {# Per segment: the pooled variance, and how far units' true variances differ from it. This is
@@ -84,13 +81,9 @@
                 fits,
                 raw,
                 case when raw is not null then variance end as variance,
-                case when raw is not null then {{ eb_sql.mean_df() }} else 0 end as df
+                case when n > 1 and raw + variance is not null then n - 1 else 0 end as df
             from {{ units }}
         ),
-        {% set sd, level = (
-            "case when df > 0 then sqrt(variance) end",
-            "case when df > 0 then raw end",
-        ) %}
         sums as (
             select
                 segment,
@@ -100,9 +93,9 @@
                 sum(sign(df)) as units,
                 sum(df * variance) / nullif(sum(df), 0) as pooled,
                 sum(df * variance * variance) as squares,
-                power(covar_pop({{ sd }}, {{ level }}), 2)
-                / nullif(var_pop({{ sd }}) * var_pop({{ level }}), 0) as squared_correlation,
-                var_samp(raw) as between_units
+                regr_r2(case when df > 0 then sqrt(variance) end, raw) as squared_correlation,
+                -- Needed only if no unit has a variance, and slow to add up
+                var_samp(case when coalesce(df * variance, 0) = 0 then raw end) as between_units
             from measured
             group by segment, fits
         ),

@@ -86,7 +86,7 @@
             where rough
             group by all
         ),
-        integrated as ({{ eb_sql.stage("versus_search", ["eb__rough"]) }})
+        integrated as ({{ eb_sql.few_rows(eb_sql.stage("versus_search", ["eb__rough"])) }})
     select
         segment,
         argument,
