@@ -14,7 +14,7 @@
 {% macro stored__levels_of(parent) %} {{ return(3) }} {% endmacro %}
 
 {% macro stored__with_ancestors(parents, levels) %}
-    select segment, unit, members, parts[2] as ancestor2, parts[3] as ancestor3
+    select segment, unit, members, variance, parts[2] as ancestor2, parts[3] as ancestor3
     from (select *, {{ eb_sql.key_list("unit") }} as parts from {{ parents }})
     where
         {{

@@ -90,3 +90,14 @@ def test_parents_that_differ_by_orders_of_magnitude(con, family):
         assert 0.9 < covered(third).mean() < 0.98
         assert third.eb_estimate.sum() == pytest.approx(third.truth.sum(), rel=0.1)
         assert (third.eb_estimate - third.truth).std() < (third.eb_raw - third.truth).std()
+
+
+@pytest.mark.parametrize("family", ["mean", "effect"])
+@pytest.mark.parametrize("between", [20, 1000])
+def test_distant_parents_do_not_weaken_the_shrinkage_of_siblings(con, family, between):
+    near, far = (
+        nested(con, family, tree(family, 50, (5,), between=b, segments=100), options="per := g")
+        for b in (3, between)
+    )
+    assert far.eb_weight.mean() == pytest.approx(near.eb_weight.mean(), abs=0.03)
+    assert 0.92 < covered(far).mean() < 0.98

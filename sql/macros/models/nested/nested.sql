@@ -29,6 +29,17 @@
 {% macro nested_rows(rows, flat, settings, family_name, levels) %}
     {% set family = eb_sql.family(family_name) %}
     {% set modelled = family.noise_model is defined %}
+    {% set fitted = (
+        "case when fits and complaint is null and "
+        ~ family.has_data
+        ~ " then "
+        ~ family.raw
+        ~ " end"
+    ) %}
+    {# A guess at the noise must not count what parents explain #}
+    {% set within_variance %}
+        least(within_variance, case when status = 'no_variance' then sibling_variance / 2 end) as within_variance
+    {% endset %}
     with
         eb__roots as {{ eb_sql.once() }} (
             select
@@ -42,9 +53,8 @@
             select
                 segment,
                 unit,
-                count(
-                    case when fits and complaint is null and {{ family.has_data }} then 1 end
-                ) as members
+                count({{ fitted }}) as members,
+                {{ "var_samp(" ~ fitted ~ ")" if modelled else eb_sql.double("null") }} as variance
             from {{ rows }} as checked
             group by segment, unit
         ),
@@ -76,7 +86,7 @@
                         tree.segment,
                         unit,
                         up1
-                        {% if modelled %}, within_variance, variance_df {% endif %}
+                        {% if modelled %}, {{ within_variance }}, variance_df {% endif %}
                     from eb__tree as tree
                     join eb__roots as roots on tree.root = roots.root
                 ) as tree
@@ -106,7 +116,7 @@
                 sqrt(fitted * parent_variance) as mean_se,
                 child_spread_se as spread_se,
                 {% if modelled %}
-                    within_variance,
+                    {{ within_variance }},
                     variance_df,
                     case when not plug_in then within_df end as within_df,
                 {% endif %}

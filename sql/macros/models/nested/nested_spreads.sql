@@ -74,8 +74,28 @@
             window segment as (partition by root)
         ),
         solved as (
-            select *, (observed - expected) / information as excess, 2 / information as error
+            select
+                *,
+                (observed - expected) / information as excess,
+                2 / information as error,
+                expected / information as level_noise
             from pooled {{ eb_sql.fence() }}
+        ),
+        -- The error is for the last estimate. The first of those holds the spread of every level,
+        -- and can be so much too large that a floor from its error would bury the new one
+        rescaled as (
+            select
+                *,
+                error * power(
+                    least(
+                        greatest(
+                            (greatest(excess, 0) + level_noise) / (dispersion + level_noise), 1e-12
+                        ),
+                        1
+                    ),
+                    2
+                ) as own_error
+            from solved {{ eb_sql.fence() }}
         )
     select
         node,
@@ -89,12 +109,12 @@
         sampling,
         scatter,
         case when w > 0 then parent_raw else centre end as centre,
-        coalesce({{ eb_sql.smooth_floor("excess", "error") }}, dispersion) as dispersion,
+        coalesce({{ eb_sql.smooth_floor("excess", "own_error") }}, dispersion) as dispersion,
         excess,
         error,
-        expected / information as level_noise,
+        level_noise,
         level_df
-    from solved
+    from rescaled
 {% endmacro %}
 
 {# The dispersion that a level will use: the estimate under plug_in, and otherwise the honest one,

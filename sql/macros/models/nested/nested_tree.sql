@@ -28,7 +28,9 @@
 {% endmacro %}
 
 {# Gives each of `parents` a number, up1, and numbers its ancestors up2 and up3; past the
-   last level, they stand for the whole segment. `members` counts the units that fit.
+   last level, they stand for the whole segment. `members` counts the units that fit, and the
+   `variance` between them is pooled into each segment's `sibling_variance`, on the high side
+   if there are few.
 
    If no parent of a segment has two members, the units' spread cannot be told from their parents'.
    That level is then skipped: several rows share a node, and `leads` marks one of them. #}
@@ -40,6 +42,7 @@
                 parents.segment,
                 unit,
                 members,
+                variance,
                 {% for level in range(4) %}
                     rank() over (
                         order by
@@ -67,7 +70,11 @@
                         then {{ level }}
                     {% endfor %}
                     else 4
-                end as first_level
+                end as first_level,
+                {% set df = "sum(case when members > 1 then members - 1 end)" %}
+                nullif(sum(variance * (members - 1)), 0)
+                / {{ df }}
+                * {{ eb_sql.student_inflation(df) }} as sibling_variance
             from ranked
             group by root
         )
@@ -75,7 +82,8 @@
     from
         (
             select
-                ranked.*
+                ranked.*,
+                sibling_variance
                 {% for level in [1, 2, 3] %}
                     ,
                     case
