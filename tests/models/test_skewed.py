@@ -71,3 +71,37 @@ def test_two_equal_ratings_do_not_mean_no_noise(con, method):
     ).df()
     assert set(got.eb_status) == {"no_variance"}
     assert (got.eb_high - got.eb_low > 1).all()
+
+
+@pytest.mark.parametrize(("variant", "by"), [("regression", "explained"), ("nested", "parent")])
+def test_what_a_model_explains_is_not_guessed_to_be_noise(con, variant, by):
+    """One measurement a unit, where half of what is left is indeed noise."""
+    rng = np.random.default_rng(6)
+    parent = np.arange(3000) // 10
+    explained = rng.normal(0, 30, 300)[parent]
+    truth = rng.normal(explained, 0.5)
+    table = {"parent": parent, "explained": explained, "truth": truth, "y": rng.normal(truth, 0.5)}
+    con.register("t", pd.DataFrame(table))
+    got = con.execute(f"from eb_mean_{variant}(t, y, 1, null, {by})").df()
+    assert set(got.eb_status) == {"no_variance"}
+    assert got.eb_weight.mean() == pytest.approx(0.5, abs=0.02)
+    assert 0.93 <= covered(got) <= 0.97
+
+
+@pytest.mark.parametrize("model", ["prior(t, y, se", "regression_prior(t, y, se, 0 * se"])
+def test_reml_finds_the_higher_peak_when_noisy_units_are_outliers(con, model):
+    rng = np.random.default_rng(7)
+    se = np.ceil(rng.lognormal(2, 2.5, (200, 250))) ** -0.5
+    wild = (se == 1) & (rng.random(se.shape) < rng.uniform(0, 0.1, (200, 1)))
+    y = rng.normal(0, se) + wild * rng.normal(0, rng.uniform(0, 30, (200, 1)), se.shape)
+    con.register("t", pd.DataFrame({"g": np.arange(y.size) // 250, "y": y.flat, "se": se.flat}))
+    query = f"select distinct g, fitted_sd from eb_effect_{model}, per := g, method := 'reml')"
+    found = con.execute(f"{query} order by g").df().fitted_sd.to_numpy()
+
+    def deviance(sd):
+        w = 1 / (np.reshape(sd, (-1, 1)) ** 2 + se**2)
+        residual = y - np.average(y, 1, w, keepdims=True)
+        return (w * residual**2 - np.log(w)).sum(1) + np.log(w.sum(1))
+
+    best = np.min([deviance(sd) for sd in [0, *np.logspace(-3, 2, 200)]], axis=0)
+    assert (deviance(found) <= best + 1e-3).all()

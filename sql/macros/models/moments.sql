@@ -103,6 +103,7 @@
         scale,
         mean,
         excess,
+        used as last_spread,
         case
             when is_weak then weak_spread else {{ eb_sql.feasible(family, "greatest(excess, 0)") }}
         end as spread,

@@ -21,8 +21,9 @@
         {{ eb_sql.stage("likelihood_errors", [sample, outline, "eb__peak"], [family_name]) }}
 {% endmacro %}
 
-{# Where to start: at the moments. A likelihood that `is_vague` can have two peaks, so starts 2 and
-   3 climb it from each end. A spread that the data cannot determine is `pinned`. #}
+{# Where to start: at the moments. If they are imprecise, or their rounds have not settled, as when
+   noisy units are outliers, the likelihood `is_vague` and can have two peaks. Starts 2 and 3 then
+   climb it from each end. A spread that the data cannot determine is `pinned`. #}
 {% macro likelihood_starts(outline, moments, family_name) %}
     {% set family = eb_sql.family(family_name) %}
     {% set prefix = family.likelihood.macros %}
@@ -35,7 +36,8 @@
                 units,
                 within_df,
                 weakness is not null as pinned,
-                moments.spread < 5 * sqrt(moments_variance) as is_vague,
+                moments.spread < 5 * sqrt(moments_variance)
+                or abs(moments.spread - last_spread) > 0.05e0 * moments.spread as is_vague,
                 {{ "0e0" if family.counts else "outline.centre" }} as origin,
                 case when start = 2 then outline.centre else mean end as mean,
                 1e-5 * {{ "least(least_noise, 1)" if family.c else "least_noise" }} as negligible,

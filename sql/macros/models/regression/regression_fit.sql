@@ -15,14 +15,13 @@
             )
         }},
         eb__moments as {{ eb_sql.once() }} (
-            {{
-                eb_sql.stage(
-                    "moment_round", ["eb__sample", "eb__outline", "eb__outline"], [family_name]
-                )
-            }}
+            {{ eb_sql.stage("fit_moments", ["eb__sample", "eb__outline"], [family_name]) }}
         ),
         eb__guesses as {{ eb_sql.once() }} (
-            {{ eb_sql.stage("likelihood_starts", ["eb__outline", "eb__moments"], [family_name]) }}
+            {% set guesses = eb_sql.stage(
+                "likelihood_starts", ["eb__outline", "eb__moments"], [family_name]
+            ) %}
+            {{ eb_sql.with_guessed_noise(guesses) if family.noise_model is defined else guesses }}
         ),
         {{ eb_sql.design_steps(family, cells, terms) }},
         {% if family.counts %} {{ eb_sql.separation_steps(family) }}, {% endif %}
@@ -129,4 +128,31 @@
             (select segment, sum(leverage) as leverage from separated group by segment) as penalties
             on {{ eb_sql.same("flat.segment", "penalties.segment") }}
     {% endif %}
+{% endmacro %}
+
+{# A within variance that nothing measures is a guess: a share of all the variation between units.
+   Covariates explain some of that away, so the share is pinned, and REML scales the noise and the
+   spread together to what is left. The guess has next to no degrees of freedom. #}
+{% macro with_guessed_noise(guesses) %}
+    select
+        guesses.segment,
+        start,
+        units,
+        origin,
+        eta,
+        negligible,
+        is_vague,
+        pinned or share is not null as pinned,
+        coalesce(ln(share), log_dispersion) as log_dispersion,
+        case when share is null then within_df else 1e-9 end as within_df
+    from ({{ guesses }}) as guesses
+    left join
+        (
+            select moments.segment, spread as share
+            from eb__moments as moments
+            join eb__noise on {{ eb_sql.same("moments.segment", "eb__noise.segment") }}
+            where within_df = 0 and within_variance > 0 and spread > 0
+        ) as guessed
+        on {{ eb_sql.same("guesses.segment", "guessed.segment") }}
+    where start = 1 or share is null
 {% endmacro %}
