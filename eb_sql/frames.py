@@ -166,9 +166,7 @@ def _inverse(rows: Positions) -> Positions:
 
 def _scattered(chunks: Iterable[Any], rows: Positions, dtype: Any) -> np.ndarray[Any, Any]:
     """Join Arrow's read-only chunks and put their values at `rows`, in a single copy."""
-    # Arrow's pool recycles memory, where NumPy would wait for fresh pages from the system.
-    memory = pa.allocate_buffer(len(rows) * np.dtype(dtype).itemsize)
-    values, start = np.frombuffer(memory, dtype), 0
+    values, start = np.empty(len(rows), dtype), 0
     for chunk in chunks:
         values[rows[start : start + len(chunk)]] = np.asarray(chunk)
         start += len(chunk)
