@@ -60,7 +60,7 @@ def install(
     if quantile not in get_args(Quantile):
         raise Error(f"quantile must be 'auto', 'sql' or 'udf', not {quantile!r}.")
     stored, temporary, users = _existing(con)
-    if taken := sorted(users & (_macros("sql").keys() | _macros(quantile).keys())):
+    if taken := sorted(users & _macros("sql").keys()):
         raise Error(_taken(taken[0]))
     versions = [macro.comment.split()[1] for macro in (*stored.values(), *temporary.values())]
     newest = max(versions, key=_ordinal, default=VERSION)
@@ -143,9 +143,9 @@ _TEMPORARY = "temp.main."
 
 @cache
 def _macros(quantile: Quantile) -> dict[str, _Macro]:
-    definitions = stored_macros({"eb_sql_quantile": quantile})
+    definitions = stored_macros(quantile)
     definitions["eb_sql_version"] = f"() as {literal(VERSION)}"
-    return {
+    return ({} if quantile == "sql" else _macros("sql")) | {
         name: _Macro(
             is_table=definition.partition(") as")[2].split()[0] == "table",
             comment=f"{_MARK}{VERSION} {sha256(definition.encode()).hexdigest()[:12]}",

@@ -94,8 +94,13 @@ def tidy(sql: str) -> str:
     return re.sub(quoted_or_blank, lambda match: match[1] or "\n", sql).strip()
 
 
-def stored_macros(variables: Mapping[str, object] | None = None) -> dict[str, str]:
-    """Each DuckDB macro's `(parameters) as body`, by name, callees before their callers."""
+def stored_macros(quantile: str) -> dict[str, str]:
+    """Each DuckDB macro's `(parameters) as body`, by name, callees before their callers.
+
+    For a `quantile` other than "sql", only the macros that it changes.
+    """
     definitions: dict[str, str] = {}
-    Macros("stored", {**(variables or {}), "eb_sql_definitions": definitions}).define_all()
+    macros = Macros("stored", {"eb_sql_quantile": quantile, "eb_sql_definitions": definitions})
+    define = macros.define_all if quantile == "sql" else macros.define_intervals
+    define()
     return {name: tidy(definition) for name, definition in definitions.items()}

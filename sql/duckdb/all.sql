@@ -9,3 +9,10 @@
     {% do eb_sql.define_checks() %}
     {% do eb_sql.define_distributions() %}
 {% endmacro %}
+
+{# The stages that the variable eb_sql_quantile changes. #}
+{% macro define_intervals() %}
+    {% for name in ["beta_interval", "gamma_interval"] %}
+        {% do eb_sql.stage(name, ["units", "level"]) %}
+    {% endfor %}
+{% endmacro %}

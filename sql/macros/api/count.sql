@@ -16,14 +16,8 @@
             "count",
             source,
             dict(events=events, exposure=exposure),
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, given=[alpha, beta]
             ),
         )
     }}
@@ -49,14 +43,8 @@
             source,
             unit,
             dict(events=events, exposure=exposure),
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, given=[alpha, beta]
             ),
         )
     }}
@@ -79,14 +67,7 @@
             "count",
             source,
             dict(events=events, exposure=exposure),
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, given=[alpha, beta]),
         )
     }}
 {% endmacro %}

@@ -16,13 +16,13 @@
             "effect",
             source,
             dict(estimate=estimate, se=se),
-            dict(
-                per=per,
+            eb_sql.fit_options(
+                per,
+                method,
+                plug_in,
+                fit_where,
+                on_invalid,
                 level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
                 given=[prior_mean, prior_sd],
             ),
         )
@@ -46,13 +46,8 @@
             "effect",
             source,
             dict(estimate=estimate, se=se),
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[prior_mean, prior_sd],
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, given=[prior_mean, prior_sd]
             ),
         )
     }}

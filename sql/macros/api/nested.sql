@@ -16,14 +16,7 @@
             source,
             dict(successes=successes, trials=trials),
             parent,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}
@@ -46,14 +39,7 @@
             source,
             dict(events=events, exposure=exposure),
             parent,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}
@@ -78,14 +64,8 @@
             source,
             dict(mean=mean, n=n, variance=variance),
             parent,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                variances=variances,
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, variances=variances
             ),
         )
     }}
@@ -109,14 +89,7 @@
             source,
             dict(estimate=estimate, se=se),
             parent,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}

@@ -16,14 +16,8 @@
             "rate",
             source,
             dict(successes=successes, trials=trials),
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, given=[alpha, beta]
             ),
         )
     }}
@@ -48,14 +42,8 @@
             source,
             unit,
             dict(outcome=outcome),
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, given=[alpha, beta]
             ),
         )
     }}
@@ -78,14 +66,7 @@
             "rate",
             source,
             dict(successes=successes, trials=trials),
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                given=[alpha, beta],
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, given=[alpha, beta]),
         )
     }}
 {% endmacro %}

@@ -16,14 +16,7 @@
             source,
             dict(successes=successes, trials=trials),
             covariates,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}
@@ -45,13 +38,7 @@
             source,
             dict(successes=successes, trials=trials),
             covariates,
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid),
         )
     }}
 {% endmacro %}
@@ -97,14 +84,7 @@
             source,
             dict(events=events, exposure=exposure),
             covariates,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}
@@ -126,13 +106,7 @@
             source,
             dict(events=events, exposure=exposure),
             covariates,
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid),
         )
     }}
 {% endmacro %}
@@ -180,14 +154,8 @@
             source,
             dict(mean=mean, n=n, variance=variance),
             covariates,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                variances=variances,
+            eb_sql.fit_options(
+                per, method, plug_in, fit_where, on_invalid, level=level, variances=variances
             ),
         )
     }}
@@ -212,14 +180,7 @@
             source,
             dict(mean=mean, n=n, variance=variance),
             covariates,
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-                variances=variances,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, variances=variances),
         )
     }}
 {% endmacro %}
@@ -266,14 +227,7 @@
             source,
             dict(estimate=estimate, se=se),
             covariates,
-            dict(
-                per=per,
-                level=level,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid, level=level),
         )
     }}
 {% endmacro %}
@@ -295,13 +249,7 @@
             source,
             dict(estimate=estimate, se=se),
             covariates,
-            dict(
-                per=per,
-                method=method,
-                plug_in=plug_in,
-                fit_where=fit_where,
-                on_invalid=on_invalid,
-            ),
+            eb_sql.fit_options(per, method, plug_in, fit_where, on_invalid),
         )
     }}
 {% endmacro %}

@@ -1,3 +1,19 @@
+{# The options that every fit has, and any others by name. #}
+{% macro fit_options(per, method, plug_in, fit_where, on_invalid) %}
+    {{
+        return(
+            dict(
+                kwargs,
+                per=per,
+                method=method,
+                plug_in=plug_in,
+                fit_where=fit_where,
+                on_invalid=on_invalid,
+            )
+        )
+    }}
+{% endmacro %}
+
 {# The options of a call, as a table of one row. Those that a macro lacks are NULL. #}
 {% macro read_options(options) %}
     select
