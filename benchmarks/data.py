@@ -16,6 +16,22 @@ def rates(units: int, *, long_tailed: bool = True, seed: int = 1) -> pd.DataFram
     return pd.DataFrame({"id": np.arange(units), "x": x, "n": n})
 
 
+def rare_rates(units: int, seed: int = 5) -> pd.DataFrame:
+    """Clicks: about one in 300, on a median of 200 views."""
+    rng = np.random.default_rng(seed)
+    n = np.ceil(rng.lognormal(np.log(200), 2, units)).astype(np.int64)
+    x = rng.binomial(n, rng.beta(0.8, 240, units))
+    return pd.DataFrame({"id": np.arange(units), "x": x, "n": n})
+
+
+def rare_counts(units: int, seed: int = 6) -> pd.DataFrame:
+    """Claims: most policies have none."""
+    rng = np.random.default_rng(seed)
+    exposure = rng.uniform(0.01, 5, units)
+    x = rng.poisson(rng.gamma(0.7, 0.2, units) * exposure)
+    return pd.DataFrame({"id": np.arange(units), "x": x, "exposure": exposure})
+
+
 def counts(units: int, seed: int = 2) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     exposure = rng.lognormal(1, 1, units)

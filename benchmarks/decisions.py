@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import optimize, special, stats
 
 from benchmarks import data
-from benchmarks.harness import Baseline, Case, database, materialise
+from benchmarks.harness import Baseline, Case, database, materialise, round_trip
 
 Decision = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -123,12 +123,6 @@ def agrees(ours: duckdb.DuckDBPyRelation, theirs: pd.DataFrame, *, atol: float) 
         np.testing.assert_allclose(out[name], theirs[name], atol=allowed, err_msg=name)
 
 
-def round_trip(con: duckdb.DuckDBPyConnection, job: Decision) -> None:
-    """The script for data that lives in the database: fetch, compute, store."""
-    con.register("answers", job(con.table("fit").df()))
-    con.execute("create or replace temp table stored as from answers")
-
-
 def cases(scale: float) -> Iterator[Case]:
     units = int(1_000_000 * scale)
     # Each call's baseline, its target, and how closely the two must agree.
@@ -153,6 +147,8 @@ def cases(scale: float) -> Iterator[Case]:
             in_memory = Baseline(partial(job, fit), target, partial(agrees, atol=atol))
             baselines = {"NumPy + SciPy": in_memory}
             if target:
-                baselines["The same, table to table"] = Baseline(partial(round_trip, con, job))
+                baselines["The same, table to table"] = Baseline(
+                    partial(round_trip, con, job, "fit")
+                )
             name = f"{call.split('(')[0]}, {units:,} {label}"
             yield Case(name, materialise(con, f"from {call}"), baselines)

@@ -60,6 +60,12 @@ def materialise(con: duckdb.DuckDBPyConnection, query: str) -> Job:
     return run
 
 
+def round_trip(con: duckdb.DuckDBPyConnection, script: Callable[[Any], Any], table: str) -> None:
+    """A pandas script for data that lives in the database: fetch, compute, store."""
+    con.register("answers", script(con.table(table).df()))
+    con.execute("create or replace temp table stored as from answers")
+
+
 def peak_growth(job: Job) -> tuple[float, float, Any]:
     """Seconds, the peak growth of resident memory in MB, and the result of one run."""
     process, finished = psutil.Process(), threading.Event()

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import eb_sql
 from benchmarks import baselines, data
-from benchmarks.harness import Baseline, Case, database, materialise
+from benchmarks.harness import Baseline, Case, database, materialise, round_trip
 
 
 def as_pandas(result) -> pd.DataFrame:
@@ -30,39 +30,45 @@ def against(script, table, target=None) -> Baseline:
     return Baseline(partial(script, table), target, agree)
 
 
+RATE = "rate", {"successes": "x", "trials": "n"}, partial(baselines.counting, "rate", volume="n")
+COUNT = (
+    "count",
+    {"events": "x", "exposure": "exposure"},
+    partial(baselines.counting, "count", volume="exposure"),
+)
+MEAN = "mean", {"mean": "y", "n": "n", "variance": "v"}, baselines.mean
+EFFECT = "effect", {"estimate": "y", "se": "se"}, baselines.effect
+
+# The model, its data, and the targets: over A in SQL and from pandas, and over B.
+WORKLOADS = [
+    (RATE, ", long-tailed trials", data.rates, (20, 10, 1)),
+    (RATE, ", uniform trials", partial(data.rates, long_tailed=False), (10, 10, 5)),
+    (RATE, ", rare events", data.rare_rates, (20, 10, 1)),
+    (COUNT, "", data.counts, (3, None, None)),
+    (COUNT, ", rare events", data.rare_counts, (3, None, None)),
+    (MEAN, "", data.means, (2, None, None)),
+    (EFFECT, "", data.effects, (2, None, None)),
+]
+
+
 def cases(scale: float) -> Iterator[Case]:
     units = int(1e6 * scale)
-    rate = partial(baselines.counting, "rate", volume="n")
-    for trials, in_sql, over_expert in [("long-tailed", 20, 1), ("uniform", 10, 5)]:
-        table = data.rates(units, long_tailed=trials == "long-tailed")
-        name = f"`eb_rate`, {units:,} units, {trials} trials"
-        expert = against(baselines.expert_rate, pl.from_pandas(table), over_expert)
-        yield Case(
-            name,
-            materialise(database(t=table), "from eb_rate(t, x, n)"),
-            {"A": against(rate, table, in_sql), "B": expert},
+    for (family, columns, script), kind, make, (in_sql, from_pandas, over_expert) in WORKLOADS:
+        table, name = make(units), f"`eb_{family}`, {units:,} units{kind}"
+        con = database(t=table)
+        others = {"A": against(script, table, in_sql)}
+        if over_expert:
+            others["B"] = against(baselines.expert_rate, pl.from_pandas(table), over_expert)
+        others["A, table to table"] = Baseline(partial(round_trip, con, script, "t"))
+        others["a copy of the result"] = Baseline(
+            partial(con.execute, "create or replace temp table stored as from result")
         )
-        yield Case(
-            f"{name}, pandas to pandas",
-            partial(eb_sql.rate, table, successes="x", trials="n"),
-            {"A": against(rate, table, 10)},
-        )
-
-    count = partial(baselines.counting, "count", volume="exposure")
-    for family, table, columns, script, target in [
-        ("count", data.counts(units), {"events": "x", "exposure": "exposure"}, count, 3),
-        ("mean", data.means(units), {"mean": "y", "n": "n", "variance": "v"}, baselines.mean, 2),
-        ("effect", data.effects(units), {"estimate": "y", "se": "se"}, baselines.effect, 2),
-    ]:
-        name = f"`eb_{family}`, {units:,} units"
         query = f"from eb_{family}(t, {', '.join(columns.values())})"
-        yield Case(
-            name, materialise(database(t=table), query), {"A": against(script, table, target)}
-        )
+        yield Case(name, materialise(con, query), others)
         yield Case(
             f"{name}, pandas to pandas",
             partial(getattr(eb_sql, family), table, **columns),
-            {"A": against(script, table)},
+            {"A": against(script, table, from_pandas)},
         )
 
     small = data.rates(100)
