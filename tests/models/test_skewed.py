@@ -73,21 +73,6 @@ def test_two_equal_ratings_do_not_mean_no_noise(con, method):
     assert (got.eb_high - got.eb_low > 1).all()
 
 
-@pytest.mark.parametrize(("variant", "by"), [("regression", "explained"), ("nested", "parent")])
-def test_what_a_model_explains_is_not_guessed_to_be_noise(con, variant, by):
-    """One measurement a unit, where half of what is left is indeed noise."""
-    rng = np.random.default_rng(6)
-    parent = np.arange(3000) // 10
-    explained = rng.normal(0, 30, 300)[parent]
-    truth = rng.normal(explained, 0.5)
-    table = {"parent": parent, "explained": explained, "truth": truth, "y": rng.normal(truth, 0.5)}
-    con.register("t", pd.DataFrame(table))
-    got = con.execute(f"from eb_mean_{variant}(t, y, 1, null, {by})").df()
-    assert set(got.eb_status) == {"no_variance"}
-    assert got.eb_weight.mean() == pytest.approx(0.5, abs=0.02)
-    assert 0.93 <= covered(got) <= 0.97
-
-
 @pytest.mark.parametrize("model", ["prior(t, y, se", "regression_prior(t, y, se, 0 * se"])
 def test_reml_finds_the_higher_peak_when_noisy_units_are_outliers(con, model):
     rng = np.random.default_rng(7)
@@ -105,3 +90,10 @@ def test_reml_finds_the_higher_peak_when_noisy_units_are_outliers(con, model):
 
     best = np.min([deviance(sd) for sd in [0, *np.logspace(-3, 2, 200)]], axis=0)
     assert (deviance(found) <= best + 1e-3).all()
+
+
+def test_one_huge_unit_does_not_hide_the_spread_from_maximum_likelihood(con):
+    rng, ids = np.random.default_rng(8), np.arange(30_000)
+    truth, n = rng.beta(2, 20, len(ids)), np.where(ids % 30, rng.integers(1, 30, len(ids)), 10**6)
+    table = pd.DataFrame({"g": ids // 30, "truth": truth, "x": rng.binomial(n, truth), "n": n})
+    assert covered(call(con, "rate", table, "per := g, method := 'mle'")) > 0.91

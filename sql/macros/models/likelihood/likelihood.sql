@@ -123,10 +123,11 @@
         end as mean,
         noise_scale
         * case when outcome = 'boundary' then least(excess, 0) else peak.spread end as peak_excess,
-        -- Maximum likelihood, unlike REML, makes the spread too small by the variance of the mean
+        -- Maximum likelihood, unlike REML, makes the spread too small by the variance of the mean.
+        -- One huge unit can also hold it at 0, against what the other units' squares show
         noise_scale * case
             when outcome = 'boundary'
-            then least(excess, 0)
+            then {{ "excess" if eb_sql.family(family_name).counts else "least(excess, 0)" }}
             else
                 peak.spread
                 {% if eb_sql.family(family_name).counts %}
