@@ -128,10 +128,8 @@ def test_nesting(compare, engine, family, parent):
     table = everything(family)
     table = table.assign(shop=table.index // 4, town=table.index // 12)
     table = pd.concat([ordinary(family).assign(g="tree"), table], ignore_index=True)
-    # With 1e12 trials, close siblings' squares cancel, and the order of a sum shows at 1e-7.
-    loose = {"huge and close": 1e-5}
     options = {**INPUTS[family], "parent": parent, **LENIENT}
-    compare(engine, f"{family}_nested", table, **options, loose=loose)
+    compare(engine, f"{family}_nested", table, **options)
 
 
 @pytest.mark.parametrize(("macro", "threshold"), [("above", "cut"), ("below", 0.25)])

@@ -101,3 +101,25 @@ def test_distant_parents_do_not_weaken_the_shrinkage_of_siblings(con, family, be
     )
     assert far.eb_weight.mean() == pytest.approx(near.eb_weight.mean(), abs=0.03)
     assert 0.92 < covered(far).mean() < 0.98
+
+
+def test_precise_siblings_set_the_spread_however_far_apart_parents_are(con):
+    rng, ids = np.random.default_rng(2), np.arange(8000)
+    se, truth = rng.lognormal(0, 2, 8000), rng.normal(rng.normal(0, 1000, 400)[ids // 20], 0.1)
+    table = pd.DataFrame({"g": ids // 400, "p1": ids // 20, "y": rng.normal(truth, se), "se": se})
+    result = nested(con, "effect", table, options="per := g")
+    weight = 0.01 / (0.01 + se**2)
+    parents_error = 0.01 / np.bincount(ids // 20, weight)[ids // 20]
+    least_error = weight * se**2 + (1 - weight) ** 2 * parents_error
+    assert ((result.eb_estimate - truth) ** 2).mean() < 1.2 * least_error.mean()
+
+
+@pytest.mark.parametrize("family", ["rate", "count"])
+def test_a_handful_of_events_does_not_collapse_the_intervals(con, family):
+    rng, ids = np.random.default_rng(3), np.arange(6000)
+    effects = rng.normal(0, 0.3, (3, 6000))
+    truth = np.exp(effects[0] + effects[1][ids // 3] + effects[2][ids // 6]) / 80
+    n = np.ceil(rng.lognormal(2, 1, 6000)).astype(int)
+    keys = {"g": ids // 12, "p1": ids // 3, "p2": ids // 6}
+    table = pd.DataFrame({**keys, "truth": truth, "x": rng.binomial(n, truth), "n": n})
+    assert covered(nested(con, family, table, "(p1, p2)", "per := g")).mean() > 0.92

@@ -74,7 +74,9 @@
                 sum(
                     case
                         when side = {{ side }}
-                        then {{ eb_sql.element(eb_sql.array_of(stencil), "node + 1") }} * u
+                        then
+                            {{ eb_sql.element("(" ~ eb_sql.array_of(stencil) ~ ")", "node + 1") }}
+                            * u
                     end
                 )
                 / {{ 3 * side }} as _{{ end }}{{ loop.index0 }},

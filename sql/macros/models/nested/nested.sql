@@ -38,7 +38,7 @@
     ) %}
     {# A guess at the noise must not count what parents explain #}
     {% set within_variance %}
-        least(within_variance, case when status = 'no_variance' then sibling_variance / 2 end) as within_variance
+        least(within_variance, case when status = 'no_variance' then sibling_variance end) as within_variance
     {% endset %}
     with
         eb__roots as {{ eb_sql.once() }} (
@@ -54,7 +54,8 @@
                 segment,
                 unit,
                 count({{ fitted }}) as members,
-                {{ "var_samp(" ~ fitted ~ ")" if modelled else eb_sql.double("null") }} as variance
+                {{ eb_sql.guessed_variance(fitted) if modelled else eb_sql.double("null") }}
+                as variance
             from {{ rows }} as checked
             group by segment, unit
         ),

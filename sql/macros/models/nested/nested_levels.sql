@@ -1,13 +1,18 @@
 {# The upward pass, a level at a time. #}
-{# The first dispersion tried, and the scale of weights: from the flat prior. #}
-{% macro starting_columns(family) %}
+{# The first dispersion tried, and the scale of weights: from the flat prior. That holds the spread
+   of every level, and could weight noisy nodes like precise ones. So the start is at most the
+   level's typical noise, whose logarithm is `log_noise`. #}
+{% macro starting_columns(family, log_noise) %}
     coalesce(nullif(honest_sd * honest_sd / root_v, 0), 1) as scale,
     coalesce(prior_mean, 0) as centre,
-    coalesce(
-        honest_sd
-        * honest_sd
-        / (2 * root_v * root_v {% if family.counts %} + 2 * honest_sd * honest_sd {% endif %}),
-        0
+    least(
+        coalesce(
+            honest_sd
+            * honest_sd
+            / (2 * root_v * root_v {% if family.counts %} + 2 * honest_sd * honest_sd {% endif %}),
+            0
+        ),
+        exp({{ log_noise }}) / root_v
     ) as dispersion
 {% endmacro %}
 
@@ -37,9 +42,18 @@
     {% set family = eb_sql.family(family_name) %}
     with
         eb__unit_fit0 as (
-            select up1, up2, up3, tree.root, {{ eb_sql.starting_columns(family) }}
+            {% set log_noise = "sum(logs) over (partition by tree.root) / sum(noisy) over (partition by tree.root)" %}
+            select up1, up2, up3, tree.root, {{ eb_sql.starting_columns(family, log_noise) }}
             from {{ tree }} as tree
             join {{ roots }} as roots on tree.root = roots.root
+            left join
+                (
+                    select up1 as parent, sum(copies * ln(sampling)) as logs, sum(copies) as noisy
+                    from {{ leaves }} as leaves
+                    where sampling > 0
+                    group by up1
+                ) as noises
+                on up1 = parent
             where leads
         ),
         {% for round in [1, 2] %}
@@ -89,6 +103,7 @@
 
 {# The nodes one level up. #}
 {% macro parent_nodes(nodes, roots, family_name) %}
+    {% set log_noise = "avg(ln(nullif(parent_sampling + parent_scatter * root_v, 0))) over (partition by sums.root)" %}
     select
         up1 as node,
         up2 as up1,
@@ -99,7 +114,7 @@
         case when w > 0 then parent_raw end as raw,
         parent_sampling as sampling,
         parent_scatter as scatter,
-        {{ eb_sql.starting_columns(eb_sql.family(family_name)) }}
+        {{ eb_sql.starting_columns(eb_sql.family(family_name), log_noise) }}
     from ({{ eb_sql.stage("sibling_sums", [nodes], [family_name, "parents"]) }}) as sums
     join {{ roots }} as roots on sums.root = roots.root
 {% endmacro %}

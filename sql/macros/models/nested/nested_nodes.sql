@@ -28,7 +28,6 @@
     {% set room = eb_sql.headroom(
         family, eb_sql.node_noise(family, "sampling", "scatter", "centre")
     ) %}
-    {% set origin = "0" if family.counts else "centre" %}
     {% set held = "least(greatest(centre, 1e-30), " ~ (0.999999999 if family.c else 1e50) ~ ")" %}
     {% set tails = eb_sql.square_tails(
         family,
@@ -43,8 +42,8 @@
         "rooms": "sign(p) * room",
         "tails": "sign(p) * room" ~ (" * " ~ tails if family.counts else ""),
         "w": "p",
-        "wd": "p * (raw - " ~ origin ~ ")",
-        "wdd": "p * (raw - " ~ origin ~ ") * (raw - " ~ origin ~ ")",
+        "wd": "p * (raw - centre)",
+        "wdd": "p * (raw - centre) * (raw - centre)",
         "wa": "p * sampling",
         "wb": "p * scatter",
         "we": "p * reach",
@@ -52,6 +51,8 @@
         "wwb": "p * p * scatter",
         "wwe": "p * p * reach",
     } %}
+    {# Summed from zero, the mean of siblings with no events is exactly zero #}
+    {% do sums.update({"wr": "p * raw"} if family.counts else {}) %}
     with
         -- A node's variance about its parent is V * (noise + spread * reach)
         reaching as (
@@ -106,7 +107,8 @@
         )
     select
         *,
-        {{ "least(wd / w, 1)" if family.c else origin ~ " + wd / w" }} as parent_raw,
+        {{ "least(wr / w, 1)" if family.c else "wr / w" if family.counts else "centre + wd / w" }}
+        as parent_raw,
         wwa / w / w as parent_sampling,
         (wwb + dispersion * wwe) / w / w as parent_scatter
     from sums

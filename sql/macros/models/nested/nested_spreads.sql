@@ -121,6 +121,9 @@
    with its variance. Both are NULL where no two siblings can be compared. #}
 {% macro settled_spread(estimates, roots, family_name) %}
     {% set family = eb_sql.family(family_name) %}
+    {# With few events the floor can pass the flat prior's spread, which holds every level's. A
+       gamma or beta that wide piles up at zero, and its intervals collapse #}
+    {% set bounded = "least(%s, flat_spread)" if family.counts else "%s" %}
     with
         eb__level_fit as (
             select
@@ -137,6 +140,7 @@
                 centre,
                 plug_in,
                 root_v,
+                honest_sd * honest_sd / root_v as flat_spread,
                 prior_mean as mean,
                 excess * root_v as excess,
                 {{ eb_sql.feasible(family, "greatest(excess, 0) * root_v") }} as spread,
@@ -165,9 +169,19 @@
         centre,
         excess is not null as measured,
         excess <= 0 as no_spread,
-        case when excess is null then 0 when plug_in then spread else honest_spread end
+        case
+            when excess is null
+            then 0
+            when plug_in
+            then spread
+            else {{ bounded | format("honest_spread") }}
+        end
         / root_v as dispersion,
-        case when excess is null or plug_in then 0 else sqrt(honest_variance) end
+        case
+            when excess is null or plug_in
+            then 0
+            else {{ bounded | format("sqrt(honest_variance)") }}
+        end
         / root_v as dispersion_se
     from ({{ eb_sql.stage("honest_errors", ["eb__level_fit"], [family_name]) }}) as honest
 {% endmacro %}

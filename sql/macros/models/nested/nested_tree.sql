@@ -29,7 +29,7 @@
 
 {# Gives each of `parents` a number, up1, and numbers its ancestors up2 and up3; past the
    last level, they stand for the whole segment. `members` counts the units that fit, and the
-   `variance` between them is pooled into each segment's `sibling_variance`, on the high side
+   `variance` guessed from them is pooled into each segment's `sibling_variance`, on the high side
    if there are few.
 
    If no parent of a segment has two members, the units' spread cannot be told from their parents'.
