@@ -17,7 +17,7 @@ from eb_sql.errors import Error
 from eb_sql.names import literal, quote
 from eb_sql.templates import stored_macros
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 Quantile = Literal["auto", "sql", "udf"]
 

@@ -49,9 +49,8 @@
             group by segment, fits
         ),
         -- `variation` is the squared coefficient of variation of the true variances, less what
-        -- sampling explains. Once they span orders of magnitude it no longer tells how many are
-        -- small, and `evenness` does: an inverse gamma's is under 0.8 just where that one is
-        -- infinite
+        -- sampling explains. An inverse gamma's is infinite once its `evenness` is under 0.8, so
+        -- from there on that tells how many variances are small
         dispersions as (
             select
                 *,
@@ -72,8 +71,7 @@
         )
     select
         segment,
-        -- Repeats that all agree only dilute the guess: two equal ratings do not show that none
-        -- differ
+        -- Equal repeats only dilute the guess: two equal ratings do not show that none differ
         coalesce(nullif(pooled, 0), guess / (1 + df), pooled) as within_variance,
         case
             when variances = 'own'

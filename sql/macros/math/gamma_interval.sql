@@ -15,7 +15,11 @@
     {% set linked = {"low": "{centre} + {low}", "high": "{centre} + greatest({low}, {high})"} %}
     {% set layers = eb_sql.layers([curves, linked], scope, "_row_") %}
     {% set placed %}
-        (select shapes.*, tail, {{ position }} as place from {{ t }} as shapes cross join {{ eb_sql.broadcast(level) }} as level {{ eb_sql.fence() }})
+        (
+            select shapes.*, tail, {{ position }} as place
+            from {{ t }} as shapes
+            cross join {{ eb_sql.broadcast(level) }} as level {{ eb_sql.fence() }}
+        )
     {% endset %}
     {% set quartics = "(" ~ eb_sql.few_rows(eb_sql.gamma_quartics(level)) ~ ")" %}
     {% set joined = (
@@ -35,6 +39,7 @@
     }}
 {% endmacro %}
 
+{# Cells to a unit of the grid's scale. This many keep a quartic's error near 1e-10. #}
 {% macro gamma_cells() %} {{ return("96e0") }} {% endmacro %}
 {% macro gamma_position(shape) %}
     {{ return(eb_sql.gamma_cells() ~ " * ln(1e0 + 1e0 / sqrt(" ~ shape ~ "))") }}
@@ -62,9 +67,10 @@
         "b": "case when side > 0 then " ~ endless ~ " else {shape} end",
     } %}
     {% set layers = eb_sql.layers([shape, shapes] + eb_sql.quantile_steps(), scope, "_") %}
+    {% set last = "cast(ceil(" ~ eb_sql.gamma_position(eb_sql.least_gamma_shape()) ~ ") as int)" %}
     {% set nodes %}
         select *
-        from (select tail, z, {{ eb_sql.counting_to("cast(ceil(" ~ eb_sql.gamma_position(eb_sql.least_gamma_shape()) ~ ") as int)") }} as cell from {{ level }} as level) cells
+        from (select tail, z, {{ eb_sql.counting_to(last) }} as cell from {{ level }} as level) cells
         cross join (values (0), (1), (2), (3), (4)) nodes(node)
         cross join (values (1), (-1)) sides(side)
     {% endset %}

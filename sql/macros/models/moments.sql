@@ -4,20 +4,22 @@
    what is left, and may be negative. The same sums give the errors of the estimates. #}
 {% macro moment_round(sample, outline, previous, family_name) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set v = "v" if family.counts else "w" %}
+    {# Each sum is named after its factors. v is w for the squares, less what their heavy tails
+       cost; cw and cv are those weights times the copies #}
+    {% set cv = "cv" if family.counts else "cw" %}
     {% set e = eb_sql.headroom(family, "noise") %}
     {% set terms = {
         "w": ["cw"],
         "wd": ["cw", "deviation"],
         "wwn": ["cw", "w", "noise"],
         "wwe": ["cw", "w", e],
-        "v": ["c" ~ v],
-        "vd": ["c" ~ v, "deviation"],
-        "vdd": ["c" ~ v, "deviation", "deviation"],
-        "vn": ["c" ~ v, "noise"],
-        "vwn": ["c" ~ v, "w", "noise"],
-        "ve": ["c" ~ v, e],
-        "vwe": ["c" ~ v, "w", e],
+        "v": [cv],
+        "vd": [cv, "deviation"],
+        "vdd": [cv, "deviation", "deviation"],
+        "vn": [cv, "noise"],
+        "vwn": [cv, "w", "noise"],
+        "ve": [cv, e],
+        "vwe": [cv, "w", e],
         "e": ["copies / tails" if family.counts else "copies", e],
     } %}
     with
@@ -51,7 +53,6 @@
                 on {{ eb_sql.same("units.segment", "guesses.segment") }}
             where fits
         ),
-        {# v is w for the squares, less what their heavy tails cost #}
         sums as (
             select
                 segment,

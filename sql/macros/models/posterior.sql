@@ -1,5 +1,5 @@
-{# Step 4. Adds the result columns to `units`, which has the family's inputs, `valid`, and the columns of
-   `scoring_priors`. The prior may differ from row to row.
+{# Step 4. Adds the posterior to `units`, which has the family's inputs, `valid`, and the columns
+   of `scoring_priors`. The prior may differ from row to row.
 
    The posterior's variance is V(estimate) * t / (1 + c * t), where t = weight * noise is one over
    the posterior's size (alpha + beta for a rate, beta for a count). Errors in the prior's mean

@@ -81,8 +81,8 @@
                 expected / information as level_noise
             from pooled {{ eb_sql.fence() }}
         ),
-        -- The error is for the last estimate. The first of those holds the spread of every level,
-        -- and can be so much too large that a floor from its error would bury the new one
+        -- The error is for the last estimate. If that was far too large, a floor from its error
+        -- would bury the new one
         rescaled as (
             select
                 *,
