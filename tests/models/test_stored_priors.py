@@ -110,3 +110,37 @@ def test_a_date_matches_its_midnight(con, per):
     table = con.table("d").df()
     con.register("t", table)
     same(apply(con, "rate", "p", f"per := {per}"), call(con, "rate", table, f"per := {per}"))
+
+
+# Priors that version 0.1.0 wrote, and the estimate and interval that it gave one new unit.
+FORMAT_1 = {
+    "rate": (
+        """prior_mean, prior_sd, alpha, beta, fitted_sd, honest_sd, mean_se, spread_se
+        0.394545476, 0.237682463, 1.27378232, 1.95469803, 0.22363422, 0.237682463, 0.161267723, \
+        0.189670051""",
+        [0.314558829, 0.040495334, 0.70954243],
+    ),
+    "mean": (
+        """prior_mean, prior_sd, within_variance, variance_df, within_df, fitted_sd, honest_sd, \
+        mean_se, spread_se
+        3.54183011, 0.823390048, 1.30738255, 76.211852, 149, 0.763991357, 0.823390048, \
+        0.561678531, 0.562915829""",
+        [4.51930873, 3.39030925, 5.64830821],
+    ),
+}
+
+
+@pytest.mark.parametrize("family", FORMAT_1)
+def test_a_prior_from_the_first_release_scores_as_it_did(con, tmp_path, family):
+    text, expected = FORMAT_1[family]
+    names, values = text.replace(" ", "").splitlines()
+    (tmp_path / "prior.csv").write_text(
+        f"eb_format,eb_segment,eb_per,family,method,plug_in,units,status,converged,iterations,{names}\n"
+        f"1,all,,{family},moments,false,6,ok,true,0,{values}\n"
+    )
+    [scores] = con.execute(
+        f"""with t(x, n, y, v) as (values (1, 4, 5, 2))
+        select eb_estimate, eb_low, eb_high
+        from eb_{family}_apply(t, '{tmp_path}/prior.csv', {INPUTS[family]})"""
+    ).fetchall()
+    assert scores == pytest.approx(expected, rel=1e-7)
