@@ -150,3 +150,10 @@ def test_an_empty_table_gives_an_empty_result(con):
 def test_a_covariate_of_another_type_is_not_just_called_null(con, value):
     with pytest.raises(duckdb.Error, match=r"odd is NULL or not numeric.*date.*category"):
         call(con, "rate", simulate("rate", 10), f"{{'odd': {value}}}")
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_thin_empty_category_stays_near_a_rare_rate(con, flipped):
+    table = pd.DataFrame({"x": [1, 0, 0] * 20 + [0], "n": [200] * 60 + [5], "new": [0] * 60 + [1]})
+    got = call(con, "rate", table.assign(x=table.n - table.x) if flipped else table, "new")
+    assert abs(got.eb_estimate[60] - flipped) == pytest.approx(1 / 600, rel=0.2)

@@ -1,12 +1,21 @@
 {# Steps of `fitted_regression`: `augmented` is the sample with made-up units for `separated` cells.
-   A count's has one event where one is expected, and a rate's are a success and a failure. #}
+   A count's has one event where one is expected. A rate's are successes and failures in the
+   segment's own proportion, with one of the rarer kind. #}
 {% macro separation_steps(family) %}
     separated as {{ eb_sql.once() }} ({{ eb_sql.stage("separated_cells", ["eb__fitted"]) }}),
     augmented as (
         select cell, fits, {{ family.inputs | join(", ") }}, copies
         from eb__sample
         union all
-        select cell, true, outcome, {{ 1 if family.c else "1 / centre" }}, leverage / 2
+        select
+            cell,
+            true,
+            outcome,
+            {{ 1 if family.c else "1 / centre" }},
+            leverage / 2
+            {% if family.c %}
+                * greatest(power(centre / (1 - centre), 2 * outcome - 1), 1)
+            {% endif %}
         from separated
         join eb__outline on {{ eb_sql.same("separated.segment", "eb__outline.segment") }}
         cross join (values (1) {{ ", (0)" if family.c }}) as outcomes(outcome)
