@@ -131,3 +131,15 @@ def test_invalid_rows_are_refused_or_left_out():
 def test_half_a_later_period_is_refused():
     with pytest.raises(eb_sql.Error, match="needs all of later_estimate, later_se"):
         backtest("effect", simulate("effect", 20), later_estimate="y")
+
+
+def test_a_standard_error_made_from_the_estimate_does_not_win(con):
+    rng = np.random.default_rng(0)
+    n = rng.integers(200, 400, 1000)
+    y = rng.binomial(n, rng.beta(20, 380, 1000)) / n
+    table = pd.DataFrame({"y": y, "se": np.sqrt(y * (1 - y) / n)})
+    rows = eb_sql.effect_backtest(table, "y", "se").set_index("model")
+    assert rows["error"].idxmin() == "volume"
+    assert chosen(rows) == "moments"
+    checks = eb_sql.check(eb_sql.effect(table, "y", "se"), "se").set_index("test")
+    assert "use eb_rate" in checks["remedy"]["volume"]

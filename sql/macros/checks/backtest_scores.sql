@@ -43,13 +43,22 @@
             where model = 'raw'
         ),
         losses as {{ eb_sql.repeated() }} (
-            select id, model, simplicity, weight * power(m - held_raw, 2) as loss
+            select
+                id,
+                model,
+                weight * power(m - held_raw, 2) as loss,
+                -- Both parts of an effect share its se. If that was computed from the estimate, it
+                -- gives the hidden part away, so the model that reads it cannot be preferred
+                case
+                    when is_later or family <> 'effect' or model <> 'volume' then simplicity
+                end as simplicity
             from units
             join {{ predictions }} using (id)
         ),
         best as (
             select model
             from losses
+            where simplicity is not null
             group by model, simplicity
             order by sum(loss) asc nulls last, simplicity asc
             limit 1

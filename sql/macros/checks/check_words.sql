@@ -113,7 +113,13 @@
             when trend is not null
             then
                 format(
-                    'Let the prior depend on volume: eb_{}_regression({}, [ln({})]{})',
+                    '{} the prior depend on volume: eb_{}_regression({}, [ln({})]{})',
+                    case
+                        when family = 'effect'
+                        then
+                            'If the standard error is computed from the estimate, as for a proportion, that alone makes this link, so use eb_rate or eb_count on the totals. Only otherwise, let'
+                        else 'Let'
+                    end,
                     family,
                     arguments,
                     size,
