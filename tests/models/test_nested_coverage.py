@@ -123,3 +123,13 @@ def test_a_handful_of_events_does_not_collapse_the_intervals(con, family):
     keys = {"g": ids // 12, "p1": ids // 3, "p2": ids // 6}
     table = pd.DataFrame({**keys, "truth": truth, "x": rng.binomial(n, truth), "n": n})
     assert covered(nested(con, family, table, "(p1, p2)", "per := g")).mean() > 0.92
+
+
+def test_parents_may_differ_more_than_the_volume_weighted_flat_prior_shows(con):
+    rng, ids = np.random.default_rng(0), np.arange(9600)
+    effect = rng.normal(0, 1.2, 1200)[ids // 8]
+    n = np.ceil(np.exp(rng.normal(5 - 1.5 * effect))).astype(int)
+    truth = expit(rng.normal(effect - 4, 0.3))
+    table = pd.DataFrame({"g": ids // 240, "p1": ids // 8, "x": rng.binomial(n, truth), "n": n})
+    result = nested(con, "rate", table, options="per := g")
+    assert ((result.eb_estimate - truth) ** 2).mean() < 0.2 * ((result.eb_raw - truth) ** 2).mean()

@@ -92,11 +92,12 @@
         centre,
         flat is not null as measured,
         no_spread,
+        -- A dispersion that was already held to the flat one counts as that, whatever the rounding
         case
-            when measured and dispersion < flat then dispersion else coalesce(flat, 0)
+            when measured and dispersion < 0.999999e0 * flat then dispersion else coalesce(flat, 0)
         end as dispersion,
         case
-            when measured and dispersion < flat then dispersion_se else flat_se
+            when measured and dispersion < 0.999999e0 * flat then dispersion_se else flat_se
         end as dispersion_se
     from compared
 {% endmacro %}

@@ -121,9 +121,9 @@
    with its variance. Both are NULL where no two siblings can be compared. #}
 {% macro settled_spread(estimates, roots, family_name) %}
     {% set family = eb_sql.family(family_name) %}
-    {# With few events the floor can pass the flat prior's spread, which holds every level's. A
-       gamma or beta that wide piles up at zero, and its intervals collapse #}
-    {% set bounded = "least(%s, flat_spread)" if family.counts else "%s" %}
+    {# With few events the floor can pass both the estimate and the flat prior's spread. A gamma or
+       beta that wide piles up at zero, and its intervals collapse #}
+    {% set bounded = "least(%s, greatest(flat_spread, spread))" if family.counts else "%s" %}
     with
         eb__level_fit as (
             select
