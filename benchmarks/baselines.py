@@ -110,14 +110,14 @@ def mean(table: pd.DataFrame) -> pd.DataFrame:
     assert np.isfinite(raw).all()
     assert (variance >= 0).all()
     df = n - 1
-    repeated, squares, h = df > 0, df * variance, np.minimum(df, 20)
+    repeated, squares, h = df > 0, df * variance, np.minimum(df, 3)
     share, total = h / np.maximum(df, 1), h.sum()
     pooled, between = h @ variance / total, 2 * (share.sum() - share @ h / total)
     variation = (h @ variance**2 / pooled**2 - total - between) / (total - h @ h / total + between)
     evenness = min(((h + share / 4) @ np.sqrt(variance) / total) ** 2 / pooled, 0.8)
     total *= total / (share @ h)
     correlation = np.corrcoef(raw[repeated], np.sqrt(variance[repeated]))[0, 1]
-    weight = (2 + 2 / variation) * evenness / (1 - evenness) / 4
+    weight = (2 + 2 / max(variation, 0.01)) * evenness / (1 - evenness) / 4
     own = variance / n
     chance = max(1 / repeated.sum(), min(variance @ own / variance.sum() / own.sum(), 0.2))
     weight += 300 * max(correlation**2 - 2 * chance, 0)

@@ -65,3 +65,17 @@ def test_what_a_model_explains_is_not_guessed_to_be_noise(con, variant, by):
     assert set(got.eb_status) == {"no_variance"}
     assert got.eb_weight.mean() == pytest.approx(0.5, abs=0.02)
     assert 0.93 <= covered(got) <= 0.97
+
+
+def test_a_large_unit_keeps_its_own_variance_among_thin_ones(con):
+    rng = np.random.default_rng(3)
+    n, sd = np.append(np.full(300, 3), 1e5), np.append(np.ones(300), 1.5)
+    got = call(con, "mean", measured(rng, n, sd))
+    assert got.eb_sd[300] == pytest.approx(1.5 / 1e5**0.5, rel=0.02)
+
+
+@pytest.mark.parametrize("power", [-0.5, 0.5])
+def test_variances_that_go_with_size(con, power):
+    rng = np.random.default_rng(4)
+    n = np.ceil(rng.lognormal(1.5, 1.2, 20_000))
+    assert covered(call(con, "mean", measured(rng, n, (n / 5) ** (power / 2), spread=0.5))) > 0.91

@@ -17,11 +17,12 @@
                 case when n > 1 and raw + variance is not null then n - 1 end as df
             from {{ units }}
         ),
-        -- Where true variances differ, a huge unit says no more about the others than a large one
+        -- True variances may differ, and it is the thin units that lean on the pool. So a large
+        -- unit counts for no more in it than a modest one
         weighted as (
             select
                 measured.*,
-                case when df > 20 and variances = 'moderated' then 20 else df end as h,
+                case when df > 3 and variances = 'moderated' then 3 else df end as h,
                 -- Needed only if no unit has a variance, and slow to add up
                 case when coalesce(df * variance, 0) = 0 then raw end as unmeasured
             from measured
@@ -76,8 +77,9 @@
         case
             when variances = 'own'
             then 0
-            when variances = 'moderated' and units > 1 and variation > 1e-9
-            then (2 + 2 / variation) * evenness / (1 - evenness) / 4 + 300 * skewed
+            when variances = 'moderated' and units > 1 and pooled > 0
+            then
+                (2 + 2 / greatest(variation, 0.01e0)) * evenness / (1 - evenness) / 4 + 300 * skewed
         end as variance_df,
         -- Satterthwaite's degrees of freedom, which are the sum of df if no unit was capped
         case when pooled > 0 then h * h / weighted_chance else 0 end as within_df
