@@ -88,15 +88,22 @@ def peak_growth(job: Job) -> tuple[float, float, Any]:
     return seconds, (max(sizes) - sizes[0]) / 1e6, result
 
 
-def measure(job: Job, budget: float = 4.0) -> Timing:
-    """The best of up to five runs, stopping once `budget` seconds are spent."""
-    seconds, peak, result = peak_growth(job)
-    times = [seconds]
-    while len(times) < 5 and sum(times) < budget:
-        start = time.perf_counter()
-        result = job()
-        times.append(time.perf_counter() - start)
-    return Timing(min(times), peak, result)
+def measure(jobs: list[Job], budget: float = 5.0) -> list[Timing]:
+    """Each job's best of up to nine runs, stopping once it has spent `budget` seconds.
+
+    The jobs take turns, so that a slow spell of the machine falls on all of them.
+    """
+    timings = [Timing(*peak_growth(job)) for job in jobs]
+    spent = [timing.seconds for timing in timings]
+    for _ in range(8):
+        for index, (job, timing) in enumerate(zip(jobs, timings, strict=True)):
+            if spent[index] < budget:
+                start = time.perf_counter()
+                timing.result = job()
+                seconds = time.perf_counter() - start
+                timing.seconds = min(timing.seconds, seconds)
+                spent[index] += seconds
+    return timings
 
 
 HEADER = (
@@ -107,15 +114,14 @@ HEADER = (
 
 def rows(case: Case) -> list[str]:
     """Run a case, and describe it as rows of a Markdown table."""
-    ours = measure(case.ours)
+    ours, *others = measure([case.ours, *(baseline.run for baseline in case.baselines.values())])
     lead = f"| {case.name} | {ours.seconds:.3f} s | {ours.peak_megabytes:.0f} |"
     if not case.baselines:
         limit = case.target_seconds
         verdict = "" if limit is None else f"{limit} s, {_verdict(ours.seconds <= limit)}"
         return [f"{lead} | | | | {verdict} |"]
     lines = []
-    for name, baseline in case.baselines.items():
-        theirs = measure(baseline.run)
+    for (name, baseline), theirs in zip(case.baselines.items(), others, strict=True):
         if baseline.agrees:
             baseline.agrees(ours.result, theirs.result)
         seconds = baseline.seconds(theirs.result) if baseline.seconds else theirs.seconds
