@@ -10,9 +10,7 @@
 {% endmacro %}
 
 {# The product of `factors`. Those that are 1 are left out, since the engine would multiply by them. #}
-{% macro product(factors) %}
-    {{ return(factors | reject("eq", "1") | join(" * ") or "1") }}
-{% endmacro %}
+{% macro product(factors) %} {{ return(factors | reject("eq", "1") | join(" * ")) }} {% endmacro %}
 
 {# A number as a floating-point literal, not a decimal. #}
 {% macro real(number) %}

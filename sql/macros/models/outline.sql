@@ -2,7 +2,6 @@
    a prior at all. Where they cannot, `weak_spread` is the documented weak one. #}
 {% macro outline(sample, family_name) %}
     {% set family = eb_sql.family(family_name) %}
-    {% set v = eb_sql.variance_function(family, "centre") %}
     with
         -- A segment with no rows to fit is outlined from its other rows
         sums as (
@@ -65,7 +64,7 @@
                 *,
                 case
                     when weakness is not null
-                    {% if family.counts %} then 2 * {{ v }} / (1 + {{ 2 * family.c }} * {{ v }})
+                    {% if family.counts %} then {{ eb_sql.weak_count_spread(family, "centre") }}
                     {% else %}
                         then
                             100 * coalesce(noisy_units / volume, most_noise)
@@ -86,4 +85,10 @@
         coalesce(weakness, case when most_mixed = 0 then 'all_or_nothing' end) as weakness,
         coalesce(weak_spread, scale / (1 + {{ family.c }} * scale)) as spread
     from weak
+{% endmacro %}
+
+{# The weak prior's spread about `mean`, for a rate or count: a shape of 1/2 where events are rare. #}
+{% macro weak_count_spread(family, mean) %}
+    {% set v = eb_sql.variance_function(family, mean) %}
+    {{ return("2 * " ~ v ~ " / (1 + " ~ (2 * family.c) ~ " * " ~ v ~ ")") }}
 {% endmacro %}

@@ -8,7 +8,7 @@
         family, "prior_mean"
     ) %}
     {% set weak_variance = (
-        v ~ " * 2 * " ~ v ~ " / (1 + " ~ (2 * family.c) ~ " * " ~ v ~ ")"
+        v ~ " * " ~ eb_sql.weak_count_spread(family, "mean")
         if family.counts
         else "100 * eta_variance"
     ) %}
